@@ -13,6 +13,9 @@ PACKAGE = Path("src/lanemask")
 INTERPRETED = (
     "core/errors.py",  # the runtime subclasses Error, which it could not do to a compiled class
     "cli/",
+    "triton/",
+    "tinygrad/",
+    "pytest_plugin.py",
     "validate/",
     "runtime/",
     "mir/text/",
