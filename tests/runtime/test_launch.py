@@ -73,7 +73,7 @@ def test_arrays_that_overlap_still_do_on_the_device(target):
 
 def test_a_view_is_no_larger_than_it_is():
     whole = np.zeros(8, np.int32)
-    with pytest.raises(lanemask.Error, match=r"outside buffer args\[1\], which has 12 bytes"):
+    with pytest.raises(lanemask.Error, match=r"outside buffer to, which has 12 bytes"):
         run_next(whole[4:], whole[:3])
 
 

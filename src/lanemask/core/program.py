@@ -62,6 +62,7 @@ class Program:
         self.kernels = kernels
         self.binary = binary
         self._text = text
+        self._loaded: object = None  # the runtime's, once a kernel has been launched
 
     def __repr__(self) -> str:
         return f"Program({self.target!r}, kernels={list(self.kernels)})"

@@ -102,16 +102,24 @@ class GlobalMemory:
         self._top = 1 << 40
 
     def allocate(
-        self, name: str, data: Bytes, *, writable: bool = True, alignment: int = 256, address: int | None = None
+        self,
+        name: str,
+        data: Bytes,
+        *,
+        writable: bool = True,
+        alignment: int = 256,
+        anchor: int = 0,
+        address: int | None = None,
     ) -> Allocation:
         """Give an address to `data`, a contiguous array of bytes that stores then change in place.
 
-        The allocation straddles a multiple of 4 GiB, so address arithmetic that drops a carry faults. A caller that
-        chooses the `address` itself keeps below 2**40, and clear of its other allocations.
+        The allocation straddles a multiple of 4 GiB, so address arithmetic that drops a carry faults. Its byte at
+        offset `anchor` is the aligned one. A caller that chooses the `address` itself keeps below 2**40, and clear of
+        its other allocations.
         """
         if address is None:
             boundary = ((self._top + len(data)) // _FOUR_GIB + 3) * _FOUR_GIB
-            address = boundary - len(data) // 2 // alignment * alignment
+            address = boundary - len(data) // 2 // alignment * alignment - anchor % alignment
             self._top = address + len(data)
         allocation, place = Allocation(name, address, data, writable), bisect_right(self._starts, address)
         self._allocations.insert(place, allocation)

@@ -42,7 +42,9 @@ class LoadedProgram:
         if work_items > MAX_EMULATED_WORK_ITEMS:
             raise Misfit(f"{work_items} work-items are too many: the emulator runs {MAX_EMULATED_WORK_ITEMS}", "grid")
         addresses = {
-            buffer: memory.allocate(f"buffer {buffer.name}", buffer.data, writable=buffer.writable).address
+            buffer: memory.allocate(
+                f"buffer {buffer.name}", buffer.data, writable=buffer.writable, anchor=buffer.anchor
+            ).address
             for buffer in request.buffers
         }
         dispatch = Dispatch(
@@ -93,8 +95,12 @@ def integer_width(llvm_type: str) -> int | None:
 
 
 def with_types(signature: Signature, kernel: Kernel) -> Signature:
-    types = iter(argument.type for argument in kernel.arguments if argument.size)  # code may omit the empty ones
-    parameters = (with_type(parameter, next(types) if parameter.size else "") for parameter in signature.parameters)
+    arguments = iter(argument for argument in kernel.arguments if argument.size)  # code may omit the empty ones
+    parameters = list(signature.parameters)
+    for index, parameter in enumerate(parameters):
+        if parameter.size:
+            argument = next(arguments)
+            parameters[index] = replace(with_type(parameter, argument.type), name=argument.name)
     return replace(signature, parameters=tuple(parameters))
 
 

@@ -30,6 +30,7 @@ class Buffer:
     name: str
     data: Bytes
     writable: bool = True
+    anchor: int = 0  # the offset that the emulator gives an aligned address
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Pointer:
 
     buffer: Buffer | None
     offset: int = 0
+    name: str = ""  # the argument's, if it is not the buffer's
 
 
 @dataclass(frozen=True)
