@@ -85,7 +85,7 @@ def nested_ifs(size: int) -> tuple[Body, str]:
 
 
 def nested_loops(size: int) -> tuple[Body, str]:
-    body, depth = Body(), size // 8
+    body, depth = Body(), size // 7
     for step in range(depth):
         source = body.block
         body.emit(f"br label %head{step}")
@@ -107,7 +107,7 @@ def nested_loops(size: int) -> tuple[Body, str]:
 
 
 def wide_switch(size: int) -> tuple[Body, str]:
-    body, count = Body(), size // 5
+    body, count = Body(), size // 4
     cases = " ".join(f"i32 {step * 3}, label %case{step}" for step in range(count))
     body.emit(f"switch i32 {body.load(0)}, label %done [{cases}]")
     results = ["[%n, %entry]"]
