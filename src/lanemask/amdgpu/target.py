@@ -38,6 +38,7 @@ _RESPELLINGS: Final = (
     ("DS_CMPST", "DS_CMPSTORE"),
     *[(mode, "_VBUFFER" + mode) for mode in ("_OFFSET", "_OFFEN", "_IDXEN", "_BOTHEN")],
 )
+_FORMS: Final[dict[str, list[GcnOpcode]]] = {}  # the opcodes that each name's respellings lead to
 
 
 class Subtarget(MachineTarget):
@@ -68,7 +69,6 @@ class Subtarget(MachineTarget):
         self._has_vop3_literal = Feature.VOP3_LITERAL in self.features
         self._has_inverse_two_pi = Feature.INVERSE_TWO_PI in self.features
         self._aligns_tuples = Feature.ALIGNED_TUPLES in self.features
-        self._spellings: dict[str, GcnOpcode | None] = {}
 
     def has(self, feature: str) -> bool:
         return feature in self.features
@@ -142,11 +142,14 @@ class Subtarget(MachineTarget):
 
     def own_opcode(self, name: str) -> GcnOpcode | None:
         """This processor's form of what gfx1030 calls `name`, if it has one: V_ADD_F16_fake16_e64 on gfx11, say."""
-        if name not in self._spellings:
-            forms = [find_opcode(name.replace(old, new)) for old, new in _RESPELLINGS if old in name]
-            supported = [form for form in forms if form is not None and self.supports(form)]
-            self._spellings[name] = supported[0] if supported else None
-        return self._spellings[name]
+        forms = _FORMS.get(name)
+        if forms is None:
+            found = [find_opcode(name.replace(old, new)) for old, new in _RESPELLINGS if old in name]
+            forms = _FORMS[name] = [form for form in found if form is not None]
+        for form in forms:
+            if self.supports(form):
+                return form
+        return None
 
     def opcode(self, name: str) -> GcnOpcode:
         """`own_opcode`, or else the opcode of that very name."""

@@ -23,17 +23,29 @@ _LONGEST_NAME: Final = 40
 _FAMILIES: Final[dict[str, dict[str, list[GcnOpcode]]]] = {}  # the forms of a row and of its swapped twin
 _EXTENDED: Final[dict[str, list[GcnOpcode]]] = {}
 _OPCODES: Final[dict[str, GcnOpcode]] = {}
+_ABSENT: Final[set[str]] = set()  # names that were searched for in vain
 
 
 def opcode(name: str) -> GcnOpcode:
     """Raises KeyError if there is none."""
-    found = _OPCODES.get(name) or find_opcode(name)
+    found = find_opcode(name)
     if found is None:
         raise KeyError(name)
     return found
 
 
 def find_opcode(name: str) -> GcnOpcode | None:
+    found = _OPCODES.get(name)
+    if found is None and name not in _ABSENT:
+        found = _search(name)
+        if found is None:
+            _ABSENT.add(name)
+        else:
+            _OPCODES[name] = found
+    return found
+
+
+def _search(name: str) -> GcnOpcode | None:
     if name.startswith("V_DUAL_"):
         from lanemask.amdgpu.isa.dual import find_dual  # which builds on this module
 
