@@ -15,9 +15,12 @@ __all__ = ["Error", "Kernel", "Program", "compile", "launch"]
 
 # Each is imported on first use: the runtime needs NumPy, which takes longer to load than most kernels to compile.
 _HOMES = {"compile": "lanemask.driver", "launch": "lanemask.runtime.launch"}
+_PLUG_INS = ("tinygrad", "triton")
 
 
 def __getattr__(name: str) -> object:
+    if name in _PLUG_INS:
+        return import_module(f"lanemask.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'lanemask' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -38,6 +38,7 @@ class HostPointer(NamedTuple):
     start: int
     end: int
     writable: bool = True
+    suffix: bytes = b""  # as in `Pointer`
 
 
 def loaded(program: Program) -> LoadedProgram:
@@ -79,7 +80,7 @@ def run_on_host(
 
 def host_arguments(signature: Signature, args: Sequence[object]) -> tuple[Pointer | Value, ...]:
     check_argument_count(signature, len(args))
-    pointers = _point_into_buffers({index: value for index, value in enumerate(args) if isinstance(value, HostPointer)})
+    pointers = point_into_buffers({index: value for index, value in enumerate(args) if isinstance(value, HostPointer)})
     return tuple(
         pointers.get(index) or _by_value(value, index, signature.parameters[index]) for index, value in enumerate(args)
     )
@@ -107,7 +108,7 @@ def _extent(value: int | Sequence[int], name: str) -> Extent:
     return x, y, z
 
 
-def _point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
+def point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
     """Pointers whose bytes overlap share a buffer, which is the host memory that they cover together."""
     groups: list[dict[int, HostPointer]] = []
     end = 0
@@ -125,7 +126,9 @@ def _point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
         anchor = max(members, key=lambda host: min(host.address & -host.address, _WIDEST_ACCESS))
         name = " and ".join(group[index].name for index in sorted(group))
         buffer = Buffer(name, _host_bytes(start, end), anchor.writable, anchor.address - start)
-        pointers |= {index: Pointer(buffer, host.address - start, host.name) for index, host in group.items()}
+        pointers |= {
+            index: Pointer(buffer, host.address - start, host.name, host.suffix) for index, host in group.items()
+        }
     return pointers
 
 

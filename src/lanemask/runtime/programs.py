@@ -43,7 +43,11 @@ class LoadedProgram:
             raise Misfit(f"{work_items} work-items are too many: the emulator runs {MAX_EMULATED_WORK_ITEMS}", "grid")
         addresses = {
             buffer: memory.allocate(
-                f"buffer {buffer.name}", buffer.data, writable=buffer.writable, anchor=buffer.anchor
+                f"buffer {buffer.name}",
+                buffer.data,
+                writable=buffer.writable,
+                anchor=buffer.anchor,
+                address=buffer.address,
             ).address
             for buffer in request.buffers
         }

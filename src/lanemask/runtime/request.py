@@ -31,6 +31,7 @@ class Buffer:
     data: Bytes
     writable: bool = True
     anchor: int = 0  # the offset that the emulator gives an aligned address
+    address: int | None = None  # where it must be, if a kernel finds it by a number
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Pointer:
     buffer: Buffer | None
     offset: int = 0
     name: str = ""  # the argument's, if it is not the buffer's
+    suffix: bytes = b""  # what follows the address in a struct that begins with it
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,13 @@ class Request:
     max_steps: int = DEFAULT_MAX_STEPS
     perturb: bool = False
     output: TextIO | None = None
+    other_buffers: tuple[Buffer, ...] = ()  # no argument points into them, so each has an `address`
 
     @property
     def buffers(self) -> list[Buffer]:
         pointers = [argument for argument in self.arguments if isinstance(argument, Pointer)]
-        return list(dict.fromkeys(pointer.buffer for pointer in pointers if pointer.buffer is not None))
+        given = dict.fromkeys(pointer.buffer for pointer in pointers if pointer.buffer is not None)
+        return [*given, *self.other_buffers]
 
     def argument_bytes(self, addresses: dict[Buffer, int]) -> tuple[bytes, ...]:
         """What the kernel receives, once a device has given each buffer an address."""
@@ -73,7 +77,7 @@ class Request:
             if isinstance(argument, Value):
                 return argument.data
             address = 0 if argument.buffer is None else addresses[argument.buffer] + argument.offset
-            return address.to_bytes(POINTER_BYTES, "little")
+            return address.to_bytes(POINTER_BYTES, "little") + argument.suffix
 
         return tuple(encode(argument) for argument in self.arguments)
 
@@ -144,7 +148,7 @@ def check(request: Request, signature: Signature) -> None:
 
 def _fits(argument: Pointer | Value, parameter: Parameter) -> bool:
     if isinstance(argument, Pointer):
-        return parameter.size == POINTER_BYTES and parameter.kind in ("pointer", "opaque")
+        return parameter.size == POINTER_BYTES + len(argument.suffix) and parameter.kind in ("pointer", "opaque")
     kinds_agree = argument.kind == parameter.kind or "opaque" in (argument.kind, parameter.kind)
     return len(argument.data) == parameter.size and kinds_agree and parameter.kind != "pointer"
 

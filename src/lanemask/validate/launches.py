@@ -12,7 +12,7 @@ from lanemask.runtime.floats import BFLOAT16
 from lanemask.runtime.launch_file import LaunchFile, as_archive
 from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.programs import LoadedProgram
-from lanemask.runtime.request import Buffer, Pointer, Request, Value
+from lanemask.runtime.request import Pointer, Request, Value
 from lanemask.runtime.verdicts import Tolerance
 
 Array = NDArray[Any]
@@ -39,14 +39,15 @@ class Launch:
 
     def run(self, program: LoadedProgram, memory: GlobalMemory | None = None) -> Results:
         """The outputs, as flat arrays."""
-        copies = {buffer: Buffer(buffer.name, buffer.data.copy(), buffer.writable) for buffer in self.request.buffers}
+        copies = {buffer: replace(buffer, data=buffer.data.copy()) for buffer in self.request.buffers}
         arguments = tuple(
             replace(argument, buffer=copies[argument.buffer])
             if isinstance(argument, Pointer) and argument.buffer is not None
             else argument
             for argument in self.request.arguments
         )
-        program.run(replace(self.request, arguments=arguments), memory=memory)
+        others = tuple(copies[buffer] for buffer in self.request.other_buffers)
+        program.run(replace(self.request, arguments=arguments, other_buffers=others), memory=memory)
         data = {copy.name: copy.data for copy in copies.values()}
         return {name: data[name].view(output.dtype) for name, output in self.outputs.items()}
 

@@ -1,7 +1,7 @@
 """Tensor maps, which describe the boxes that bulk copies move.
 
 A map is opaque, and the layout here is the emulator's own. So it reads those that a kernel has built with
-`tensormap.replace`, and not those that CUDA's driver has encoded.
+`tensormap.replace`, or the host with `encode_map`, and not those that CUDA's driver has encoded.
 """
 
 from dataclasses import dataclass
@@ -28,8 +28,23 @@ FIELDS: Final = np.dtype(
 )
 # By `elemtype`.
 _ELEMENTS: Final = ("u8", "u16", "u32", "s32", "u64", "s64", "f16", "f32", "f32", "f64", "bf16", "tf32", "tf32")
+TF32_ELEMENT: Final = _ELEMENTS.index("tf32")
 _MAX_BOX: Final = 256
 _MAX_BOX_BYTES: Final = 1 << 18
+
+
+def encode_map(
+    shape: list[int], strides: list[int], box: list[int], element: int, swizzle: int, fills_with_nan: bool
+) -> bytes:
+    """What follows the address in a map. The innermost axis comes first, and has no stride; the others' are in bytes.
+
+    `element` and `swizzle` are numbered as in `tensormap.replace`.
+    """
+    fields, rank = np.zeros((), FIELDS), len(shape)
+    fields["global_stride"][: rank - 1], fields["global_dim"][:rank], fields["box_dim"][:rank] = strides, shape, box
+    fields["element_stride"], fields["rank"], fields["elemtype"] = 1, rank - 1, element
+    fields["swizzle_mode"], fields["fill_mode"] = swizzle, fills_with_nan
+    return fields.tobytes().ljust(MAP_BYTES, b"\0")[FIELDS["global_address"].itemsize :]
 
 
 def swizzled(address: Array, width: Array | int, phase: Array | int = 0) -> Array:
