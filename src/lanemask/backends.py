@@ -1,11 +1,11 @@
 """Finds the back end for a processor or a triple, and imports only that one."""
 
-import re
 from collections.abc import Callable
 from typing import Final
 
 from lanemask.core.errors import Error
 from lanemask.core.passes import Pass
+from lanemask.core.patterns import regex
 from lanemask.core.program import Program
 from lanemask.ir.target import Options
 from lanemask.mir.model import MachineTarget, Module
@@ -53,7 +53,7 @@ def with_wave_size(features: str, text: str) -> str:
     """clang records -mwavefrontsize64 only in the functions of the module `text`. A size in `features` wins."""
     if "wavefrontsize" in features or _WAVE_64 not in text:
         return features
-    is_wanted = re.search(r'(?m)^[^;\n]*"target-features"\s*=\s*"[^"\n]*\+wavefrontsize64', text) is not None
+    is_wanted = regex(r'(?m)^[^;\n]*"target-features"\s*=\s*"[^"\n]*\+wavefrontsize64').search(text) is not None
     return f"{features},{_WAVE_64}".lstrip(",") if is_wanted else features
 
 
@@ -63,7 +63,7 @@ def usual_triple(processor: str) -> str:
 
 def processor_in_triple(triple: str) -> str:
     """After LLVM 22 a triple may name one: amdgpu9.42-amd-amdhsa is for gfx942."""
-    match = re.match(r"amdgpu(\d+)\.(\w\w)(?:-|$)", triple)
+    match = regex(r"amdgpu(\d+)\.(\w\w)(?:-|$)").match(triple)
     return "" if match is None else f"gfx{match[1]}{match[2]}"
 
 
@@ -101,7 +101,7 @@ def _nvptx(triple: str, processor: str, features: str, options: Options) -> Back
     from lanemask.nvptx.pipeline import pipeline
     from lanemask.nvptx.target import PtxTarget
 
-    is_other = OTHER_PROCESSORS.fullmatch(processor) is not None
+    is_other = processor not in FIRST_VERSIONS and regex(OTHER_PROCESSORS).fullmatch(processor) is not None
     target = PtxTarget(triple, "" if is_other else processor, features, options)
     backend = Backend(target, ("nvptx64",), pipeline(), emit_program, lambda module: emit_program(module).text)
     if is_other:

@@ -5,7 +5,6 @@ writes. Without that, one value that lives across a call would take a kernel to 
 and keep to the convention.
 """
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.convention import (
@@ -20,6 +19,7 @@ from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.occupancy import shares_vector_file
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.dominators import DepthFirstSearch
+from lanemask.core.patterns import regex
 from lanemask.mir.model import Function, Instruction, Kind, Module, Operand, symbolic
 from lanemask.mir.opcodes import Trait
 
@@ -54,7 +54,7 @@ class Clobbers:
     def preserved_by(self, call: Instruction) -> int:
         text = call.operands[_mask_index(call)].text
         if text not in self._preserved:
-            self._preserved[text] = sum({1 << int(number) for number in re.findall(r"vgpr(\d{1,3})", text)})
+            self._preserved[text] = sum({1 << int(number) for number in regex(r"vgpr(\d{1,3})").findall(text)})
         return self._preserved[text]
 
     def preserved_by_all(self, calls: list[Instruction]) -> int:

@@ -1,6 +1,5 @@
 """A module as assembly that `llvm-mc` turns into the same code object."""
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.abi import GRAPHICS_CONVENTION
@@ -15,6 +14,7 @@ from lanemask.amdgpu.isa.objects.model import Binding, CodeObject, Section, Symb
 from lanemask.amdgpu.isa.printer import Printer, symbol_text
 from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.directives import Line, file_directives, line_directive
+from lanemask.core.patterns import regex
 from lanemask.ir import model as ir
 from lanemask.ir.lines import Lines
 from lanemask.mir.model import Function
@@ -22,7 +22,7 @@ from lanemask.mir.model import Function
 _BINDINGS: Final = {Binding.GLOBAL: ".globl", Binding.WEAK: ".weak"}
 _VISIBILITIES: Final = {Visibility.HIDDEN: ".hidden", Visibility.PROTECTED: ".protected"}
 _BYTES_IN_A_LINE: Final = 16
-_PLAIN_SCALAR: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_PLAIN_SCALAR: Final = r"[A-Za-z_][A-Za-z0-9_.-]*"
 _YAML_KEYWORDS: Final = ("y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity")
 
 
@@ -174,7 +174,7 @@ def _yaml_lines(node: object) -> list[str]:
     lines = []
     if isinstance(node, dict):
         for name, value in node.items():
-            key = name if str(name).startswith(".") and _PLAIN_SCALAR.fullmatch(name[1:]) else _yaml_scalar(name)
+            key = name if str(name).startswith(".") and regex(_PLAIN_SCALAR).fullmatch(name[1:]) else _yaml_scalar(name)
             if isinstance(value, dict | list) and value:
                 lines += [f"{key}:", *["  " + line for line in _yaml_lines(value)]]
             else:
@@ -190,7 +190,7 @@ def _yaml_scalar(value: object) -> str:
     """LLVM guesses the type of any scalar that has no tag, even in quotes."""
     if not isinstance(value, str):
         return str(value).lower()
-    if _PLAIN_SCALAR.fullmatch(value) and value.lower() not in _YAML_KEYWORDS:
+    if regex(_PLAIN_SCALAR).fullmatch(value) and value.lower() not in _YAML_KEYWORDS:
         return value
     escaped = [letter if " " <= letter <= "~" and letter not in '"\\' else f"\\U{ord(letter):08x}" for letter in value]
     return '!str "' + "".join(escaped) + '"'

@@ -1,6 +1,5 @@
 """The symbols of IR globals, and the contents of variables."""
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.isa.objects.model import (
@@ -22,8 +21,13 @@ from lanemask.ir.target import Space
 
 _WEAK_LINKAGES: Final = ("weak", "weak_odr", "linkonce", "linkonce_odr", "common", "extern_weak")
 _VISIBILITIES: Final = {"hidden": Visibility.HIDDEN, "protected": Visibility.PROTECTED}
-# Assembly keeps `.L` for its own labels, and each section's name is a symbol too.
-_UNSPELLABLE: Final = re.compile(r"[\x00-\x1f\x7f]|^\.L|^(\.text|\.data|\.bss|\.rodata)?$")
+_SECTION_NAMES: Final = ("", ".text", ".data", ".bss", ".rodata")
+
+
+def _is_spellable(name: str) -> bool:
+    """Assembly keeps `.L` for its own labels, and each section's name is a symbol too."""
+    has_control = not name.isprintable() and any(character < " " or character == "\x7f" for character in name)
+    return not has_control and not name.startswith(".L") and name not in _SECTION_NAMES
 
 
 def symbol_of(code: CodeObject, value: Global) -> Symbol:
@@ -31,7 +35,7 @@ def symbol_of(code: CodeObject, value: Global) -> Symbol:
     known = code.symbols.get(name)
     if known is not None:
         return known
-    if _UNSPELLABLE.search(name):
+    if not _is_spellable(name):
         raise value.error(
             f"the name {name!r} cannot be a symbol: it has a control character, begins with .L, or is a section's"
         )

@@ -3,8 +3,9 @@
 Assembly has `instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_2)`.
 """
 
-import re
 from typing import Final
+
+from lanemask.core.patterns import regex
 
 _DEPENDENCES: Final = [
     "NONE",
@@ -13,11 +14,11 @@ _DEPENDENCES: Final = [
     *[f"SALU_CYCLE_{cycles}" for cycles in (1, 2, 3, 4, 5, 6, 7)],
 ]
 _SKIPS: Final = ["SAME", "NEXT", *[f"SKIP_{count}" for count in (1, 2, 3, 4, 5, 6)]]
-_SPELLING: Final = re.compile(r"\.id0_(\w+?)(?:_skip_(\w+?)_id1_(\w+))?")
+_SPELLING: Final = r"\.id0_(\w+?)(?:_skip_(\w+?)_id1_(\w+))?"
 
 
 def spelled_delay(text: str) -> int | None:
-    match = _SPELLING.fullmatch(text)
+    match = regex(_SPELLING).fullmatch(text)
     if match is None:
         return None
     first, skip, second = match[1], match[2] or "SAME", match[3] or "NONE"

@@ -1,12 +1,11 @@
 """Reads the text of inline assembly into instructions, for the compiler and for the executors."""
 
-import re
-
 from lanemask.amdgpu.isa.expressions import Scope
 from lanemask.amdgpu.isa.objects.model import VERSIONS, CodeObject
 from lanemask.amdgpu.isa.parser import parse_instruction
 from lanemask.amdgpu.isa.printer import register_text
 from lanemask.amdgpu.target import Subtarget
+from lanemask.core.patterns import regex
 from lanemask.mir.model import Instruction, Kind, Operand
 from lanemask.mir.opcodes import Trait
 
@@ -15,7 +14,7 @@ def read_inline(template: str, operands: list[Operand], target: Subtarget) -> li
     """`$0`, `$1` and so on are constants or physical registers. Raises ValueError with the whole message."""
     instructions = []
     for line in template.splitlines():
-        pieces = re.split(r"\$\{?([0-9]{1,4})\}?", re.split(r";|//", line)[0])
+        pieces = regex(r"\$\{?([0-9]{1,4})\}?").split(line.partition(";")[0].partition("//")[0])
         for index in range(1, len(pieces), 2):
             if int(pieces[index]) >= len(operands):
                 raise ValueError(f"this inline assembly has no operand ${pieces[index]}")

@@ -3,7 +3,6 @@
 Bad text raises ValueError.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Final
 
@@ -12,8 +11,9 @@ from lanemask.amdgpu.isa.delays import DELAY_FIELDS
 from lanemask.amdgpu.isa.expressions import Scope
 from lanemask.amdgpu.isa.opcodes import Cache, GcnOpcode
 from lanemask.amdgpu.isa.waits import pack_waitcnt, waitcnt_limits
+from lanemask.core.patterns import regex
 
-_CALL: Final = re.compile(r"(\w+)\s*\(([^()]*)\)[\s&,|]*")
+_CALL: Final = r"(\w+)\s*\(([^()]*)\)[\s&,|]*"
 # What follows HW_REG_ and MSG_ in each generation.
 _HARDWARE_REGISTERS: Final = {
     9: "MODE=1 STATUS=2 TRAPSTS=3 HW_ID=4 GPR_ALLOC=5 LDS_ALLOC=6 IB_STS=7 SH_MEM_BASES=15 TBA_LO=16 TBA_HI=17 "
@@ -51,7 +51,7 @@ _DEPENDENCY_COUNTERS: Final = {
 
 def packed_field(text: str, scope: Scope, generation: int) -> int:
     """Any of the spellings that look like calls, or else a plain expression."""
-    calls: dict[str, str] = dict(_CALL.findall(text)) if not _CALL.sub("", text) else {}
+    calls: dict[str, str] = dict(regex(_CALL).findall(text)) if not regex(_CALL).sub("", text) else {}
     if calls and calls.keys() <= set(syntax.WAIT_COUNTERS):
         limits = zip(syntax.WAIT_COUNTERS, waitcnt_limits(generation), strict=True)
         counts = [bounded(scope.number(calls.get(name, str(limit))), limit) for name, limit in limits]
@@ -130,7 +130,7 @@ def _swizzle(arguments: list[str], scope: Scope) -> int:
     mode, rest = arguments[0], arguments[1:]
     if mode == "QUAD_PERM":
         return 0x8000 | packed_list(f"[{','.join(rest)}]", scope, 4, 2)
-    if mode == "BITMASK_PERM" and len(rest) == 1 and re.fullmatch(r'"[01pi]{5}"', rest[0]):
+    if mode == "BITMASK_PERM" and len(rest) == 1 and regex(r'"[01pi]{5}"').fullmatch(rest[0]):
         keep, force, flip = [
             int("".join([str(int(letter in wanted)) for letter in rest[0][1:-1]]), 2) for wanted in ("pi", "1", "i")
         ]

@@ -1,7 +1,6 @@
 """Instructions with physical registers as assembly, spelled as LLVM spells it."""
 
 import math
-import re
 import struct
 from typing import Final
 
@@ -20,13 +19,12 @@ from lanemask.amdgpu.isa.dual import dual_mnemonic, split
 from lanemask.amdgpu.isa.objects.model import symbol_name
 from lanemask.amdgpu.isa.opcodes import Addressing, Cache, Format, GcnOpcode, GcnSlot, Modifier, Unit, ValueType
 from lanemask.amdgpu.isa.waits import unpack_waitcnt, waitcnt_limits
+from lanemask.core.patterns import regex
 from lanemask.mir.model import Instruction, Kind, Operand, Register
 from lanemask.mir.opcodes import Accepts
 
-_PLAIN_SYMBOL: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_.$]*")
-_RESERVED_WORD: Final = re.compile(
-    r"([sva]|acc|ttmp)[0-9]*|off|lit|neg|abs|sext|scc|vccz|execz|t[bm]a|(flat|xnack|src)_.*"
-)
+_PLAIN_SYMBOL: Final = r"[A-Za-z_][A-Za-z0-9_.$]*"
+_RESERVED_WORD: Final = r"([sva]|acc|ttmp)[0-9]*|off|lit|neg|abs|sext|scc|vccz|execz|t[bm]a|(flat|xnack|src)_.*"
 
 
 class Printer:
@@ -109,7 +107,8 @@ class Printer:
 
 def symbol_text(name: str) -> str:
     """In quotes, unless an assembler could take it for nothing but a symbol."""
-    if _PLAIN_SYMBOL.fullmatch(name) and not _RESERVED_WORD.fullmatch(name) and name not in syntax.SPECIAL_REGISTERS:
+    is_reserved = regex(_RESERVED_WORD).fullmatch(name) is not None or name in syntax.SPECIAL_REGISTERS
+    if regex(_PLAIN_SYMBOL).fullmatch(name) and not is_reserved:
         return name
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 

@@ -1,6 +1,5 @@
 """The short and long encodings of the rows of vector arithmetic."""
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Fact, Format, GcnOpcode
@@ -15,7 +14,7 @@ SHORT_RANGES: Final = {
 }
 _FLOATS: Final = ("f16", "f32", "f64", "v2f16", "v2bf16", "v2f32")
 _HALVES: Final = ("i16", "f16")
-_HALF_SLOT: Final = r":(?:v|any|inline)\.[if]16"
+_HALF_SLOTS: Final = (":v.i16", ":v.f16", ":any.i16", ":any.f16", ":inline.i16", ":inline.f16")
 
 
 def is_float(types: list[str]) -> bool:
@@ -145,7 +144,9 @@ def spelled_half_forms(row: Row, signature: str) -> list[GcnOpcode]:
 
 def _with_halves(signature: str, halves: str, is_short: bool) -> str:
     marks = (".half" if halves == "_t16" else "") + (".low" if halves and is_short else "")
-    return re.sub(_HALF_SLOT, r"\g<0>" + marks, signature) if marks else signature
+    for slot in _HALF_SLOTS if marks else ():
+        signature = signature.replace(slot, slot + marks)
+    return signature
 
 
 def packed_form(row: Row) -> GcnOpcode:

@@ -1,6 +1,5 @@
 """Inline assembly: each constraint becomes a group of operands of one INLINEASM instruction."""
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.abi import leaves
@@ -18,6 +17,7 @@ from lanemask.amdgpu.operands import is_aligned
 from lanemask.amdgpu.select.calls import fill
 from lanemask.amdgpu.select.emitter import parts_of
 from lanemask.amdgpu.select.selector import Selector
+from lanemask.core.patterns import regex
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, InlineAssembly
 from lanemask.ir.model import Instruction, Value
@@ -68,7 +68,7 @@ def _input(
         if not isinstance(value, Constant) or value.type.bits > 64:
             raise call.error(f"the inline assembly constraint '{constraint}' needs a constant")
         return [immediate(IMMEDIATE_HEADER), immediate(value.signed)]
-    output = int(constraint) if re.fullmatch(r"[0-9]{1,4}", constraint) else -1
+    output = int(constraint) if regex(r"[0-9]{1,4}").fullmatch(constraint) else -1
     if output >= len(written):
         raise call.error(f"the constraint '{constraint}' names no output")
     register = written[output] if output >= 0 else _register_for(select, call, constraint, value.type)
@@ -127,7 +127,7 @@ def _width(select: Selector, call: Instruction, type: Type, bank: int) -> int:
 
 def _named(select: Selector, call: Instruction, constraint: str) -> Register:
     """The register of a constraint such as `{v3}`, `{s[4:7]}` or `{vcc}`."""
-    match = re.fullmatch(_NUMBERED, constraint)
+    match = regex(_NUMBERED).fullmatch(constraint)
     if match is None:
         register = find_register(constraint.strip("{}").lower().replace("flat_scratch", "flat_scr"))
     else:

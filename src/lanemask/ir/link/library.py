@@ -1,8 +1,8 @@
 """The text of a library, of which only the functions that a module may need are parsed."""
 
-import re
 from typing import Final
 
+from lanemask.core.patterns import regex
 from lanemask.ir import types
 from lanemask.ir.model import Module
 from lanemask.ir.text.parser import parse_module
@@ -25,13 +25,13 @@ class Library:
         self._spans: dict[str, tuple[int, int]] = {}
         self.always_named: list[str] = []  # outside of those definitions, in an initialiser for one
         kept = 0
-        for header in re.finditer(_HEADER, text, re.ASCII):
+        for header in regex(_HEADER).finditer(text):
             end = text.find(_END, header.end() - 1)
             is_whole = end >= 0 and text.find("define ", header.end(), end) < 0
-            if is_whole and header.start() >= kept and _name_of(header) not in self._spans:
+            if is_whole and header.start() >= kept and _name_of(header[1], header[2]) not in self._spans:
                 self.always_named += _names_in(text[kept : header.start()])
                 kept = end + len(_END) - 1
-                self._spans[_name_of(header)] = (header.start(), kept)
+                self._spans[_name_of(header[1], header[2])] = (header.start(), kept)
         self.always_named += _names_in(text[kept:])
 
     def named_by(self, function: str) -> list[str]:
@@ -70,11 +70,11 @@ def names_reached(roots: list[str], libraries: list[Library]) -> set[str]:
 
 
 def _names_in(text: str) -> list[str]:
-    return [_name_of(match) for match in re.finditer(_NAME, text, re.ASCII)]
+    return [_name_of(plain, quoted) for plain, quoted in regex(_NAME).findall(text)]
 
 
-def _name_of(match: re.Match[str]) -> str:
-    return global_name(match[1] or quoted_key(unescaped(match[2])))
+def _name_of(plain: str, quoted: str) -> str:
+    return global_name(plain or quoted_key(unescaped(quoted)))
 
 
 def _reconciled(structs: list[Type], known: list[Type]) -> dict[str, Type]:

@@ -3,7 +3,6 @@
 The text is first translated to one class byte for each character, so that the loops here compare small integers.
 """
 
-import re
 from typing import Final
 
 from lanemask.core.errors import Error, Source
@@ -39,10 +38,11 @@ class Token:
 
 _SPACE: Final = 2
 _PLUS: Final = 43
+_LINE_FEED: Final = 10
+_RETURN: Final = 13
 _SLASH: Final = 47
 _COLON: Final = 58
 _SEMICOLON: Final = 59
-_LINE_END: Final = re.compile(r"[\r\n]")
 _HEX_DIGITS: Final = b"0123456789abcdefABCDEF"
 
 
@@ -223,6 +223,12 @@ class Scanner:
         self.token = unescaped(token) if token.find("\\") >= 0 else token
         return end + 1
 
+    def _line_end(self, index: int) -> int:
+        text = self.text
+        while index < len(text) and ord(text[index]) != _LINE_FEED and ord(text[index]) != _RETURN:
+            index += 1
+        return index
+
     def _skip_comments(self) -> None:
         classes = self._classes
         index = self.start
@@ -231,8 +237,7 @@ class Scanner:
             if kind == _SPACE:
                 index += 1
             elif kind == _SEMICOLON:
-                line_end = _LINE_END.search(self.text, index)
-                index = len(self.text) if line_end is None else line_end.start()
+                index = self._line_end(index)
             elif kind == _SLASH and classes[index + 1] == Token.STAR:
                 end = self.text.find("*/", index + 2)
                 if end < 0:

@@ -1,11 +1,11 @@
 """How names and strings are written."""
 
-import re
 from typing import Final
 
+from lanemask.core.patterns import DIGITS, WORD_CHARACTERS, is_made_of
 from lanemask.ir.text.scanner import string_bytes
 
-_PLAIN_NAME: Final = re.compile(r"[-a-zA-Z._][-a-zA-Z._0-9$]*")
+_NAME_CHARACTERS: Final = WORD_CHARACTERS + "-.$"
 
 
 def quoted_bytes(data: bytes) -> str:
@@ -19,4 +19,4 @@ def quoted(string: str) -> str:
 
 def spelled_name(name: str) -> str:
     """Without its sigil."""
-    return name if _PLAIN_NAME.fullmatch(name) else quoted(name)
+    return name if is_made_of(name, _NAME_CHARACTERS) and name[0] not in DIGITS + "$" else quoted(name)

@@ -1,9 +1,9 @@
 """Prints one function's registers and instructions. Most instructions only fill in their row's template."""
 
-import re
 from typing import Final
 
 from lanemask.core.directives import Line, line_directive
+from lanemask.core.patterns import DIGITS, is_made_of
 from lanemask.ir.lines import Lines
 from lanemask.mir.edges import layout_successor
 from lanemask.mir.inline_assembly import Group, Use, groups_of
@@ -22,7 +22,17 @@ from lanemask.nvptx.target import ptx_target
 _BANKS: Final = {1: (".pred", "%p"), 2: (".b16", "%rs"), 4: (".b32", "%r"), 8: (".b64", "%rd"), 16: (".b128", "%rq")}
 _FLOAT_FORMATS: Final = {"half": "0x%04X", "bfloat": "0x%04X", "float": "0f%08X", "double": "0d%016X"}
 _WIDE_REGISTER_VERSION: Final = 83
-_PLACEHOLDER: Final = r"\$(?:(\d+)|\{(\d*)(?::(\w*))?\}|(.?))"
+_FIXED_PLACEHOLDERS: Final = {"$$": "$", "${:comment}": "//", "${:private}": "$L__"}
+
+
+def _placeholder_end(template: str, start: int) -> int:
+    """Inline assembly has `$12`, `${12:modifier}`, `${:name}` and `$$`."""
+    end = start + 1
+    if template.startswith("{", end):
+        return max(template.find("}", end), end) + 1
+    while end < len(template) and template[end] in DIGITS:
+        end += 1
+    return max(end, start + 2)
 
 
 class BodyPrinter:
@@ -181,19 +191,20 @@ class BodyPrinter:
         self.version = max(self.version, requirement_of(template).version)
         self.pieces.append("\t")
         end = 0
-        for match in re.finditer(_PLACEHOLDER, template):
-            self.pieces.append(template[end : match.start()])
-            self.pieces.append(self._substitute(instruction, groups, match))
-            end = match.end()
+        while (start := template.find("$", end)) >= 0:
+            self.pieces.append(template[end:start])
+            end = _placeholder_end(template, start)
+            self.pieces.append(self._substitute(instruction, groups, template[start:end]))
         self.pieces.append(template[end:] + "\n")
 
-    def _substitute(self, instruction: Instruction, groups: list[Group], match: re.Match[str]) -> str:
-        digits, modifier = match[1] or match[2], match[3]
-        special = {"$": "$", "uid": f"{self.number}_{self._statement_count}", "comment": "//", "private": "$L__"}
-        if not digits and (modifier or match[4]) in special:
-            return special[modifier or match[4]]
-        if not digits or len(digits) > 9 or int(digits) >= len(groups):
-            raise instruction.error(f"'{match[0]}' names no operand of this inline assembly")
+    def _substitute(self, instruction: Instruction, groups: list[Group], placeholder: str) -> str:
+        if placeholder == "${:uid}":
+            return f"{self.number}_{self._statement_count}"
+        if placeholder in _FIXED_PLACEHOLDERS:
+            return _FIXED_PLACEHOLDERS[placeholder]
+        digits, _, modifier = placeholder[1:].strip("{}").partition(":")
+        if not is_made_of(digits, DIGITS) or len(digits) > 9 or int(digits) >= len(groups):
+            raise instruction.error(f"'{placeholder}' names no operand of this inline assembly")
         group = groups[int(digits)]
         group = group if group.tied_to < 0 else groups[group.tied_to]
         operand = instruction.operands[group.first]

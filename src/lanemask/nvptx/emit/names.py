@@ -1,22 +1,39 @@
 """PTX names for the module's symbols. PTX cannot quote a name, so one with foreign characters is respelled."""
 
-import re
 from typing import Final
 
+from lanemask.core.patterns import DIGITS, WORD_CHARACTERS, is_made_of
 from lanemask.ir.model import Global, Module
 
-_IDENTIFIER: Final = re.compile(r"[A-Za-z][\w$]*|[_$][\w$]+", re.ASCII)
+_CHARACTERS: Final = WORD_CHARACTERS + "$"
 # Those that PTX has, and those that the printer makes up.
-_RESERVED: Final = re.compile(
-    r"WARP_SZ|generic|function_name|inlined_at|tmp|__local_depot|(func_)?retval0|(.*_param_|param|prototype_)\d+|\$L_.*"
-)
+_RESERVED: Final = {
+    "WARP_SZ",
+    "generic",
+    "function_name",
+    "inlined_at",
+    "tmp",
+    "__local_depot",
+    "retval0",
+    "func_retval0",
+}
+
+
+def _is_identifier(name: str) -> bool:
+    return is_made_of(name, _CHARACTERS) and name[0] not in DIGITS and name not in ("_", "$")
+
+
+def _is_reserved(name: str) -> bool:
+    stem = name.rstrip(DIGITS)
+    is_numbered = stem != name and (stem.endswith("_param_") or stem in ("param", "prototype_"))
+    return is_numbered or name in _RESERVED or name.startswith("$L_")
 
 
 def identifier(name: str) -> str:
-    if _IDENTIFIER.fullmatch(name):
+    if _is_identifier(name):
         return name
-    spelled = re.sub(r"[^A-Za-z0-9_$]", "_$_", name)
-    return spelled if _IDENTIFIER.fullmatch(spelled) else "_$_" + spelled
+    spelled = "".join([character if character in _CHARACTERS else "_$_" for character in name])
+    return spelled if _is_identifier(spelled) else "_$_" + spelled
 
 
 class Names:
@@ -45,7 +62,7 @@ class Names:
 
     def _choose(self, name: str) -> str:
         stem = identifier(name)
-        if _RESERVED.fullmatch(stem):
+        if _is_reserved(stem):
             stem = f"_$_{stem}_"
         spelling = stem
         while spelling != name and (spelling in self.module.globals or spelling in self._respelled):

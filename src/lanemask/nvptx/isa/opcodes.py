@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from lanemask.mir.opcodes import Accepts, Opcode, Slot, Trait
@@ -73,10 +72,16 @@ class Family(Requirement):
 
         # The template is texts[0], operand printed[0], texts[1], and so on to a last text.
         is_finished = "unfinished" not in listed and not (template.startswith("{") and template.endswith("}"))
-        pieces = re.split(r"\$([0-9A-F])", "\t" + template + (";\n" if is_finished else "\n"))
+        first, *pieces = ("\t" + template + (";\n" if is_finished else "\n")).split("$")
         numbered = [index for index, word in enumerate(words) if word != "offset"]
-        self.texts: list[str] = pieces[::2]
-        self.printed = [numbered[int(digit, 16)] for digit in pieces[1::2]]
+        self.texts = [first]
+        self.printed: list[int] = []
+        for piece in pieces:
+            if piece.startswith("L_"):  # a label
+                self.texts[-1] += "$" + piece
+            else:
+                self.printed.append(numbered[int(piece[0], 16)])
+                self.texts.append(piece[1:])
 
         forms = form_names(pattern, signature)
         self.opcodes = {form: PtxOpcode(name, self, form) for form, name in forms.items()}

@@ -1,6 +1,5 @@
 """The processors, with the first PTX version that has each. Both are numbered as in their names: 7.8 is 78."""
 
-import re
 from typing import Final
 
 DEFAULT_PROCESSOR: Final = "sm_75"
@@ -12,4 +11,4 @@ MAX_LOCAL_BYTES: Final = 512 * 1024
 MAX_SHARED_BYTES: Final = 227 * 1024
 
 # Only single passes take these.
-OTHER_PROCESSORS: Final = re.compile(r"sm_(?:2[01]|3[0257]|5[023]|6[012]|7[02]|88|1(?:0[013]|10|2[01])[af]?)")
+OTHER_PROCESSORS: Final = r"sm_(?:2[01]|3[0257]|5[023]|6[012]|7[02]|88|1(?:0[013]|10|2[01])[af]?)"

@@ -3,8 +3,6 @@
 A row has the words that a mnemonic must have, of which the first is its opcode and `a|b` is either, and what it needs.
 """
 
-import functools
-import re
 from typing import Final
 
 _ROWS: Final = """
@@ -65,7 +63,7 @@ bmsk|szext | 75 76
 elect | 90 80
 setmaxnreg | 90a 80
 """
-_MNEMONIC: Final = r"\b[a-z]\w*(?:\.[\w:]+)+"
+_SEPARATORS: Final = dict.fromkeys(b"{}[](),;@!%$+-|<>=*/", " ")
 
 
 class Requirement:
@@ -75,7 +73,6 @@ class Requirement:
         self.version = version  # the first PTX version that has it
 
 
-@functools.cache
 def _rows_by_opcode() -> dict[str, list[tuple[list[set[str]], Requirement]]]:
     rows: dict[str, list[tuple[list[set[str]], Requirement]]] = {}
     for line in _ROWS.strip().split("\n"):
@@ -86,13 +83,18 @@ def _rows_by_opcode() -> dict[str, list[tuple[list[set[str]], Requirement]]]:
     return rows
 
 
-@functools.lru_cache(maxsize=1024)
+_BY_OPCODE: Final = _rows_by_opcode()
+
+
 def requirement_of(text: str) -> Requirement:
     """What all the instructions of a piece of PTX need together."""
     total = Requirement()
-    for mnemonic in re.findall(_MNEMONIC, re.sub(r"//.*", "", text)):
-        opcode, *modifiers = mnemonic.split(".")
-        for wanted, needs in _rows_by_opcode().get(opcode, []):
+    code = " ".join([line.partition("//")[0] for line in text.split("\n")])
+    for word in code.translate(_SEPARATORS).split():
+        if "." not in word:
+            continue
+        opcode, *modifiers = word.split(".")
+        for wanted, needs in _BY_OPCODE.get(opcode.rpartition(":")[2], []):  # a label may stand before it
             if not any(choices.isdisjoint(modifiers) for choices in wanted):
                 total.architecture = max(total.architecture, needs.architecture)
                 total.is_specific |= needs.is_specific

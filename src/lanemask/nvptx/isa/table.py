@@ -1,6 +1,5 @@
 """Finds opcodes and intrinsics in `rows.py`. The rows are read on first use, and a family is made when asked for."""
 
-import functools
 from typing import Final
 
 from lanemask.nvptx.isa.opcodes import Family, PtxOpcode, family_name, form_names
@@ -20,6 +19,7 @@ class Recipe:
 
 _FAMILIES: Final[dict[str, Family]] = {}
 _RECIPES: Final[dict[str, Recipe]] = {}
+_OPCODE_NAMES: Final[dict[str, tuple[str, int]]] = {}
 
 
 class Table:
@@ -59,16 +59,14 @@ def _expanded(line: str, axes: dict[str, list[list[str]]]) -> list[str]:
     return rows
 
 
-@functools.cache
-def table() -> Table:
-    return Table()
+TABLE: Final = Table()
 
 
 def find_family(name: str) -> Family | None:
     known = _FAMILIES.get(name)
-    if known is not None or name not in table().families:
+    if known is not None or name not in TABLE.families:
         return known
-    pattern, signature, template, *facts = table().families[name].split(" | ")
+    pattern, signature, template, *facts = TABLE.families[name].split(" | ")
     return _FAMILIES.setdefault(name, Family(pattern, signature, template, "".join(facts)))
 
 
@@ -83,14 +81,16 @@ def opcode(name: str) -> PtxOpcode:
     return family(name).best_form[0]
 
 
-@functools.cache
 def opcode_names() -> dict[str, tuple[str, int]]:
     """Each opcode's family and form."""
+    if _OPCODE_NAMES:
+        return _OPCODE_NAMES
     names = {}
-    for name, row in table().families.items():
+    for name, row in TABLE.families.items():
         pattern, signature, _ = row.split(" | ", 2)
         for form, full_name in form_names(pattern, signature).items():
             names[full_name] = (name, form)
+    _OPCODE_NAMES.update(names)
     return names
 
 
@@ -101,7 +101,7 @@ def find_opcode(name: str) -> PtxOpcode | None:
 
 def find_recipe(intrinsic: str) -> Recipe | None:
     known = _RECIPES.get(intrinsic)
-    if known is not None or intrinsic not in table().intrinsics:
+    if known is not None or intrinsic not in TABLE.intrinsics:
         return known
-    name, *sources = table().intrinsics[intrinsic].split()
+    name, *sources = TABLE.intrinsics[intrinsic].split()
     return _RECIPES.setdefault(intrinsic, Recipe(family(name), sources or ["*"]))
