@@ -8,13 +8,20 @@ from lanemask.core.program import Kernel, Program
 
 if TYPE_CHECKING:
     from lanemask.driver import compile
+    from lanemask.runtime.faults import Fault
     from lanemask.runtime.launch import launch
+    from lanemask.runtime.profiling import profile
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Kernel", "Program", "compile", "launch"]
+__all__ = ["Error", "Fault", "Kernel", "Program", "compile", "launch", "profile"]
 
 # Each is imported on first use: the runtime needs NumPy, which takes longer to load than most kernels to compile.
-_HOMES = {"compile": "lanemask.driver", "launch": "lanemask.runtime.launch"}
+_HOMES = {
+    "Fault": "lanemask.runtime.faults",
+    "compile": "lanemask.driver",
+    "launch": "lanemask.runtime.launch",
+    "profile": "lanemask.runtime.profiling",
+}
 _PLUG_INS = ("tinygrad", "triton")
 
 

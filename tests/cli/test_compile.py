@@ -24,7 +24,7 @@ def compile_file(folder, text, target="gfx1030", output="k.hsaco"):
 
 
 def test_the_public_names():
-    assert lanemask.__all__ == ["Error", "Kernel", "Program", "compile", "launch"]
+    assert lanemask.__all__ == ["Error", "Fault", "Kernel", "Program", "compile", "launch", "profile"]
     assert all(callable(getattr(lanemask, name)) for name in lanemask.__all__)
 
 

@@ -30,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     files.add_link_argument(parser)
     parser.add_argument("--save", metavar="FILE", help="write every buffer to this .npz file")
     parser.add_argument("--stats", metavar="FILE", help="write the emulator's counts to this JSON file")
+    parser.add_argument("--profile", action="store_true", help="show what each line of the source costs")
     parser.add_argument("--device", choices=("emulator", "cuda"), default="emulator", help="default: emulator")
     parser.add_argument(
         "--max-steps", type=_positive, metavar="N", help="the instructions that a wave may issue (default: a million)"
@@ -38,26 +39,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     import json
+    from contextlib import nullcontext
     from dataclasses import asdict, replace
 
+    from lanemask.runtime.attended import run_attended
     from lanemask.runtime.launch_file import LaunchFile, as_archive
     from lanemask.runtime.request import Misfit
     from lanemask.runtime.verdicts import judge
 
-    if options.stats and options.device != "emulator":
-        raise Error("--stats needs the emulator: a GPU does not give its counts")
+    if (options.stats or options.profile) and options.device != "emulator":
+        raise Error(f"{'--stats' if options.stats else '--profile'} needs the emulator: a GPU does not give its counts")
     if options.interpret and (options.stats or options.device != "emulator"):
         raise Error(f"{'--stats' if options.stats else '--device'} needs compiled code, and --interpret makes none")
     launch = LaunchFile(files.read_text(options.launch), options.launch)
     files.protect_inputs([options.program, *launch.paths, *options.link], [options.save, options.stats])
     request = replace(launch.request, max_steps=options.max_steps or launch.request.max_steps, output=sys.stdout)
     try:
-        stats = _load(options.program, launch, options.interpret, options.link).run(request, options.device)
+        program = _load(options.program, launch, options.interpret, options.link)
+        with lanemask.profile() if options.profile else nullcontext() as profile:
+            stats = run_attended(program, request, options.device)
     except Misfit as misfit:
         raise launch.locate(misfit) from None
     verdicts = [judge(name, array, launch.expectations[name]) for name, array in launch.arrays.items()]
     for verdict in verdicts:
         print(verdict.text)
+    if profile is not None:
+        print(f"\n{profile}")
     if options.save:
         files.write_bytes(options.save, as_archive(launch.arrays))
     if options.stats and stats is not None:

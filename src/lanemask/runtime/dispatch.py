@@ -2,12 +2,13 @@
 
 import gc
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Final, Literal, Protocol, TextIO
 
 from lanemask.runtime.memory import GlobalMemory
+from lanemask.runtime.watcher import Watcher
 
 Extent = tuple[int, int, int]
 # An "opaque" parameter is one whose size is all that the program tells.
@@ -53,6 +54,8 @@ class Dispatch:
     max_steps: int = DEFAULT_MAX_STEPS  # the instructions that any one wave may issue
     perturb: bool = False  # move the results of approximate instructions by their documented error
     output: TextIO | None = None  # where the kernel's `printf` goes
+    watcher: Watcher | None = None
+    progress: Callable[[int], None] | None = None  # is told how many workgroups have finished
 
     @property
     def workgroups(self) -> int:
@@ -61,6 +64,13 @@ class Dispatch:
     @property
     def block_size(self) -> int:
         return math.prod(self.block)
+
+    def batches(self, size: int) -> Iterator[range]:
+        """The numbers of the workgroups, `size` at a time."""
+        for first in range(0, self.workgroups, size):
+            if self.progress is not None:
+                self.progress(first)
+            yield range(first, min(first + size, self.workgroups))
 
 
 @dataclass

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lanemask.core.errors import Error
 from lanemask.core.program import Program
+from lanemask.runtime.attended import run_attended
 from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, Extent, Parameter, Signature, Stats
 from lanemask.runtime.floats import BFLOAT16
 from lanemask.runtime.memory import Bytes
@@ -75,7 +76,7 @@ def run_on_host(
         perturb,
         sys.stdout,
     )
-    return program.run(request, device)
+    return run_attended(program, request, device)
 
 
 def host_arguments(signature: Signature, args: Sequence[object]) -> tuple[Pointer | Value, ...]:
@@ -124,11 +125,9 @@ def point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
             raise Error(f"arguments {sorted(group)} overlap, but only some of them are writeable")
         # A kernel may have been specialised for a pointer's alignment, so the best aligned must stay so.
         anchor = max(members, key=lambda host: min(host.address & -host.address, _WIDEST_ACCESS))
-        name = " and ".join(group[index].name for index in sorted(group))
+        name = " and ".join(dict.fromkeys(host.name for host in (anchor, *members)))
         buffer = Buffer(name, _host_bytes(start, end), anchor.writable, anchor.address - start)
-        pointers |= {
-            index: Pointer(buffer, host.address - start, host.name, host.suffix) for index, host in group.items()
-        }
+        pointers |= {index: Pointer(buffer, host.address - start, host.suffix) for index, host in group.items()}
     return pointers
 
 

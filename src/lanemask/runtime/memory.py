@@ -13,7 +13,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lanemask.runtime.faults import LaneFault, first_lane, forbid
+from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane, forbid
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.integer[Any]]
@@ -85,12 +85,18 @@ class ByteArray:
 
 
 class Allocation(ByteArray):
-    def __init__(self, name: str, address: int, data: Bytes, writable: bool) -> None:
+    def __init__(self, name: str, address: int, data: Bytes, writable: bool, anchor: int) -> None:
         super().__init__(data)
         self.name = name
         self.address = address
         self.end = address + len(data)
         self.writable = writable
+        self.anchor = anchor
+
+    def outside(self, address: int, size: int, verb: str) -> Cause:
+        offset, room = address - self.address - self.anchor, len(self.data)
+        text = f"{size}-byte {verb} at offset {offset} is outside {self.name}, which has {room} bytes"
+        return Cause(text + f" from offset {-self.anchor} on" * bool(self.anchor), Facts(self.name, offset, size, room))
 
 
 class GlobalMemory:
@@ -121,7 +127,7 @@ class GlobalMemory:
             boundary = ((self._top + len(data)) // _FOUR_GIB + 3) * _FOUR_GIB
             address = boundary - len(data) // 2 // alignment * alignment - anchor % alignment
             self._top = address + len(data)
-        allocation, place = Allocation(name, address, data, writable), bisect_right(self._starts, address)
+        allocation, place = Allocation(name, address, data, writable, anchor), bisect_right(self._starts, address)
         self._allocations.insert(place, allocation)
         self._starts.insert(place, address)
         return allocation
@@ -183,7 +189,7 @@ class GlobalMemory:
             allocation = self._allocations[index]
             if verb != "load" and not allocation.writable:
                 lane = 0 if isinstance(lanes, slice) else int(lanes[0])
-                raise LaneFault(lane, f"{verb} to {allocation.name}, which is read-only")
+                raise LaneFault(lane, Cause(f"{verb} to {allocation.name}, which is read-only", Facts(allocation.name)))
             yield allocation, lanes, address[lanes].view(np.intp) - allocation.address
 
     def _split(self, address: NDArray[np.uint64], size: int, verb: str) -> list[tuple[int, Indices]]:
@@ -192,14 +198,14 @@ class GlobalMemory:
         outside = (owner < 0) | (address > last_start[owner])
         if outside.any():
             lane = first_lane(outside)
-            raise LaneFault(lane, f"{size}-byte {verb} {self._describe(int(address[lane]))}")
+            raise LaneFault(lane, self._outside(int(address[lane]), size, verb))
         return [(index, np.flatnonzero(owner == index)) for index in np.unique(owner).tolist()]
 
-    def _describe(self, address: int) -> str:
+    def _outside(self, address: int, size: int, verb: str) -> Cause:
         nearest = min(self._allocations, key=lambda allocation: abs(address - allocation.address), default=None)
         if nearest is None or not nearest.address - _FOUR_GIB <= address <= nearest.end + _FOUR_GIB:
-            return f"at address {address:#x} is outside every allocation"
-        return f"at offset {address - nearest.address} is outside {nearest.name}, which has {len(nearest.data)} bytes"
+            return Cause(f"{size}-byte {verb} at address {address:#x} is outside every allocation", Facts(size=size))
+        return nearest.outside(address, size, verb)
 
 
 def _at(positions: Indices, update: Update) -> Update:

@@ -4,6 +4,7 @@ from lanemask.core.errors import Location
 from lanemask.ir.lines import source_line
 from lanemask.mir.model import Block, Instruction
 from lanemask.mir.text.body_printer import print_instruction
+from lanemask.runtime.faults import in_source
 
 
 def describe_origin(block: Block, instruction: Instruction | None) -> str:
@@ -15,4 +16,4 @@ def describe_origin(block: Block, instruction: Instruction | None) -> str:
 def locate_origin(block: Block, instruction: Instruction | None) -> Location | None:
     """The line of the user's source, or without debug information that of the input."""
     line = None if instruction is None else source_line(block.function.source.module, instruction.position)
-    return line or (instruction or block.function.source).error("").location
+    return in_source(line) if line else (instruction or block.function.source).error("").location

@@ -10,6 +10,7 @@ from lanemask.core.program import Kernel, Program
 from lanemask.ir.model import Module
 from lanemask.runtime import cuda
 from lanemask.runtime.dispatch import Dispatch, Executable, Parameter, Signature, Stats, collector_paused
+from lanemask.runtime.faults import BUFFER
 from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.request import POINTER_BYTES, Misfit, Request, check, find_kernel
 
@@ -43,7 +44,7 @@ class LoadedProgram:
             raise Misfit(f"{work_items} work-items are too many: the emulator runs {MAX_EMULATED_WORK_ITEMS}", "grid")
         addresses = {
             buffer: memory.allocate(
-                f"buffer {buffer.name}",
+                BUFFER + buffer.name,
                 buffer.data,
                 writable=buffer.writable,
                 anchor=buffer.anchor,
@@ -60,6 +61,8 @@ class LoadedProgram:
             request.max_steps,
             request.perturb,
             request.output,
+            request.watcher,
+            request.progress,
         )
         with collector_paused():
             return self.executable.run(dispatch, memory)

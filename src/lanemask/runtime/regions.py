@@ -5,7 +5,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lanemask.runtime.faults import LaneFault, first_lane, forbid
+from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane, forbid
 from lanemask.runtime.memory import ByteArray, Bytes, Indices, Integers, Update
 
 _NOBODY: Final = 0
@@ -32,7 +32,7 @@ class _Regions:
         if address.view(np.uintp).max() > self.size - size:
             lane = first_lane((address < 0) | (address > self.size - size))
             cause = f"{size}-byte {verb} at offset {address[lane]} is outside the {self.size} bytes of {self._what}"
-            raise LaneFault(lane, cause)
+            raise LaneFault(lane, Cause(cause, Facts(offset=int(address[lane]), size=size, room=self.size)))
         return region.astype(np.intp, copy=False) * self.size + address
 
     def _read(self, offset: Indices, size: int) -> tuple[Bytes, Bytes | None]:
@@ -181,8 +181,11 @@ class SharedMemory(_Regions):
             if np.count_nonzero(races):
                 lane, byte = np.argwhere(races)[0].tolist()
                 who = "another wave" if earlier[lane, byte] == _SEVERAL else f"wave {earlier[lane, byte] - 1}"
-                place = f"byte {offset[lane] % self.size + byte} of shared memory"
-                raise LaneFault(lane, f"race at {place}: no barrier separates this {verb} from the {rival} by {who}")
+                at = int(offset[lane] % self.size + byte)
+                cause = (
+                    f"race at byte {at} of shared memory: no barrier separates this {verb} from the {rival} by {who}"
+                )
+                raise LaneFault(lane, Cause(cause, Facts(offset=at, size=tag.shape[1], rival=rival)))
 
     def _record(self, kind: str, offset: Indices, tag: Bytes) -> bool:
         """Tag the bytes, and say whether any of them now belongs to several waves."""

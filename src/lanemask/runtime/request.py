@@ -1,7 +1,7 @@
 """A launch as a user asks for it, on any device, and the check that it fits its kernel."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Final, SupportsFloat, TextIO
@@ -13,6 +13,7 @@ from lanemask.core.errors import Error
 from lanemask.runtime import floats
 from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, Extent, Parameter, ParameterKind, Signature
 from lanemask.runtime.memory import Bytes
+from lanemask.runtime.watcher import Watcher
 
 FLOAT_TYPES: Final[dict[str, DTypeLike]] = {
     "f16": np.float16,
@@ -30,7 +31,7 @@ class Buffer:
     name: str
     data: Bytes
     writable: bool = True
-    anchor: int = 0  # the offset that the emulator gives an aligned address
+    anchor: int = 0  # the emulator aligns this byte, and counts a fault's offset from it
     address: int | None = None  # where it must be, if a kernel finds it by a number
 
 
@@ -40,7 +41,6 @@ class Pointer:
 
     buffer: Buffer | None
     offset: int = 0
-    name: str = ""  # the argument's, if it is not the buffer's
     suffix: bytes = b""  # what follows the address in a struct that begins with it
 
 
@@ -63,6 +63,8 @@ class Request:
     perturb: bool = False
     output: TextIO | None = None
     other_buffers: tuple[Buffer, ...] = ()  # no argument points into them, so each has an `address`
+    watcher: Watcher | None = None
+    progress: Callable[[int], None] | None = None
 
     @property
     def buffers(self) -> list[Buffer]:

@@ -72,7 +72,7 @@ BROKEN = [
     ("s_mov_b64 s[48:49], 0", "s4[89] is beyond the 48 SGPRs", "s_mov", 0, None),
     ("s_mov_b32 m0, 9 | v_movreld_b32 v21, v0", "v30 is beyond", "v_movreld", 0, None),
     (f"{FIRST_WAVE_SKIPS}s_barrier | s_endpgm | 1: s_barrier", "never reaches the barrier", "s_barrier", 0, None),
-    (f"v_cmpx_ne_u32 39, v0 | s_barrier | {ALL_ON}{OWN_LDS}", "live, but never reached", "ds_write", 1, 7),
+    (f"v_cmpx_ne_u32 39, v0 | s_barrier | {ALL_ON}{OWN_LDS}", "live, but never reached", "s_barrier", 1, 7),
     (f"v_cmpx_ne_u32 39, v0 | v_mov_b32 v3, 0 | {ALL_ON}v_mov_b32 v20, v3", STORED, STORE, 1, 7),
     ("global_load_dword v3, v29, s[12:13]", "decides an address", "global_load", 0, 0),
     ("s_cmp_eq_u32 s40, 0 | s_cbranch_scc1 0", "decides a branch", "s_cbranch", 0, None),

@@ -76,7 +76,7 @@ def test_fault_names_its_line_and_lane(body, line, lane, cause):
 def test_fault_shows_the_instruction():
     with pytest.raises(Fault) as caught:
         run_lanes("%r = sdiv i32 7, %id")
-    place = "k.ll:5:3: error: in k, workgroup (0, 0, 0), wave 0, lane 0"
+    place = "k.ll:5:3: error: in k, workgroup (0, 0, 0), work-item (0, 0, 0), wave 0, lane 0"
     assert str(caught.value) == f"{place}: a division by zero\n    %r = sdiv i32 7, %id"
 
 

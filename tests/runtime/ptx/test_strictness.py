@@ -74,7 +74,7 @@ def test_a_fault_names_the_place_and_the_instruction():
     with pytest.raises(Fault) as raised:
         run(text, np.zeros(100, np.uint32), block=64, grid=2)
     assert str(raised.value) == (
-        "k.ptx:10:3: error: in k, workgroup (1, 0, 0), wave 1, lane 4: "
+        "k.ptx:10:3: error: in k, workgroup (1, 0, 0), work-item (36, 0, 0), wave 1, lane 4: "
         "4-byte store at offset 400 is outside buffer b0, which has 400 bytes\n"
         "    st.global.u32 [%e0], %r0;"
     )

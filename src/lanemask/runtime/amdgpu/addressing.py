@@ -11,6 +11,7 @@ from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.buffers import buffer_reader
 from lanemask.runtime.amdgpu.operands import Site
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, GlobalPart, Part, PrivatePart, SharedPart
+from lanemask.runtime.amdgpu.watching import tell, verb_of
 from lanemask.runtime.amdgpu.waves import ALL_BITS, ZERO, Cohort, Lanes, forbid_in_waves
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
@@ -22,7 +23,16 @@ Term = Callable[[Cohort, Lanes], Array]
 
 def locator(site: Site) -> Locator:
     binders = {Unit.DS: _lds, Unit.GLOBAL: _global, Unit.FLAT: _flat, Unit.SCRATCH: _scratch, Unit.MUBUF: _buffer}
-    return binders[site.opcode.unit](site)
+    locate, watcher = binders[site.opcode.unit](site), site.machine.dispatch.watcher
+    if watcher is None:
+        return locate
+
+    def locate_and_tell(cohort: Cohort, lanes: Lanes) -> list[Part]:
+        parts = locate(cohort, lanes)
+        tell(watcher, parts, verb_of(site))
+        return parts
+
+    return locate_and_tell
 
 
 def _term(site: Site, operand: Operand | None, size: int = 32) -> Term:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lanemask.runtime.amdgpu.waves import Cohort, Lanes, WaveFault, forbid_in_waves
+from lanemask.runtime.faults import Cause, Facts
 from lanemask.runtime.floats import Array
 
 
@@ -18,11 +19,10 @@ class LateStore(NamedTuple):
 class Barriers:
     """`work_items` says which lanes of each wave the launch started."""
 
-    def __init__(self, work_items: Array, waves_per_group: int, describe: Callable[[int], str]) -> None:
+    def __init__(self, work_items: Array, waves_per_group: int) -> None:
         groups = len(work_items) // waves_per_group
         self._work_items = work_items
         self._waves_per_group = waves_per_group
-        self._describe = describe
         self._running = np.full(groups, waves_per_group)
         self._waiting_at = np.full(groups, -1)
         self._waiting: list[Cohort] = []
@@ -64,13 +64,17 @@ class Barriers:
         elsewhere = (self._waiting_at[groups] >= 0) & (self._waiting_at[groups] != address)
         if elsewhere.any():
             row = int(elsewhere.argmax())
-            other = self._describe(int(self._waiting_at[groups[row]]))
-            raise WaveFault(f"this wave never reaches the barrier where others of its workgroup wait, {other}", row)
+            cause = "a divergent barrier: this wave never reaches the barrier where others of its workgroup wait"
+            raise WaveFault(Cause(cause, Facts(barrier=self.awaited(int(groups[row])))), row)
         if not lanes.are_all:
             self._note_absent(cohort, self._work_items[cohort.waves] & ~lanes.active, address)
         self._waiting_at[groups] = address
         self._waiting.append(cohort)
         return self.leave(cohort)
+
+    def awaited(self, group: int) -> int | None:
+        """The address of the barrier at which waves of the workgroup wait."""
+        return None if self._waiting_at[group] < 0 else int(self._waiting_at[group])
 
     def leave(self, cohort: Cohort) -> tuple[Array, list[Cohort]]:
         """Stop waiting for these waves. Returns the workgroups that this completes, and their waves."""
@@ -95,8 +99,8 @@ class Barriers:
         missed = self._missed[cohort.waves]
         late = (missed >= 0) & lanes.active
         if late.any():
-            barrier = self._describe(int(missed[late][0]))
-            forbid_in_waves(late, f"this work-item is live, but never reached its workgroup's barrier, {barrier}")
+            cause = "a divergent barrier: this work-item is live, but never reached it"
+            forbid_in_waves(late, Cause(cause, Facts(barrier=int(missed[late][0]), is_skipped=True)))
 
     def _note_absent(self, cohort: Cohort, absent: Array, address: int) -> None:
         if absent.any():

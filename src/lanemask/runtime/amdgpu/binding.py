@@ -20,6 +20,7 @@ from lanemask.runtime.amdgpu.matrix import MATRIX_BINDERS, bind_matrix
 from lanemask.runtime.amdgpu.operands import Action, Site
 from lanemask.runtime.amdgpu.transfers import bind_transfer
 from lanemask.runtime.amdgpu.wait_instructions import WAITS
+from lanemask.runtime.amdgpu.watching import watched
 
 Binders = Mapping[str, Callable[[Site], Action]]  # by `GcnOpcode.base`, for all but arithmetic and memory
 
@@ -80,7 +81,10 @@ class Binding:
             kept = kept or self._keep(identity, site, action if is_arithmetic else None)
         units = site.reads | site.writes
         machine.require_declared(units)
-        return Step(site, self._hazards.guard(site, action, kept.hazards), units, kept.cost)
+        action = self._hazards.guard(site, action, kept.hazards)
+        if machine.dispatch.watcher is not None:
+            action = watched(site, action, kept.cost, machine.dispatch.watcher)
+        return Step(site, action, units, kept.cost)
 
     def _bind(self, site: Site) -> tuple[Action, bool]:
         binder = self._binders.get(site.opcode.base)

@@ -13,9 +13,14 @@ from lanemask.core.errors import Error, Location
 from lanemask.mir.model import Instruction
 from lanemask.runtime.amdgpu.image import Image
 from lanemask.runtime.amdgpu.waves import WaveFault
+from lanemask.runtime.faults import Place
 
 _FARTHEST_UPDATE: Final = 100  # instructions from a load to the atomic update that it prepares
 _MOST_REMEMBERED: Final = 1 << 15
+
+
+def branch_target(instruction: Instruction, next_address: int) -> int:
+    return next_address + 4 * instruction.operands[instruction.opcode.def_count].value
 
 
 class Code(ABC):
@@ -33,6 +38,27 @@ class Code(ABC):
     @abstractmethod
     def locate(self, address: int) -> Location | None:
         """The line of the user's source, or without debug information a place in the input."""
+
+    def place(self, address: int) -> Place:
+        return self.locate(address), self.describe(address)
+
+    def may_reach(self, start: int, goal: int) -> bool:
+        """Whether a path leads from one instruction to the other. A call or a return may lead anywhere."""
+        seen, work = {start}, [start]
+        while work and goal not in seen:
+            try:
+                instruction, following = self.fetch(work.pop())
+            except WaveFault:
+                continue
+            name = instruction.opcode.name
+            if name.startswith(("S_SETPC", "S_SWAPPC", "S_CALL")):
+                return True
+            successors = set() if name.startswith(("S_BRANCH", "S_ENDPGM")) else {following}
+            if name.startswith(("S_BRANCH", "S_CBRANCH")):
+                successors.add(branch_target(instruction, following))
+            work += successors - seen
+            seen |= successors
+        return goal in seen
 
     def identity(self, instruction: Instruction) -> Hashable:
         """The same for instructions that do the same, in any code for this generation and size of wave."""

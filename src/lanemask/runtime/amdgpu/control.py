@@ -7,6 +7,7 @@ import numpy as np
 
 from lanemask.amdgpu.isa import registers
 from lanemask.mir.model import Register
+from lanemask.runtime.amdgpu.code import branch_target
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.operands import UNSIGNED, Action, Site
 from lanemask.runtime.amdgpu.operations.model import DENORMAL_SHIFT, ROUNDING_SHIFT
@@ -41,8 +42,7 @@ def _go_to(cohort: Cohort, address: int) -> Cohort:
 
 
 def _branch_target(site: Site) -> int:
-    words = site.instruction.operands[site.opcode.def_count].value
-    return site.next_address + 4 * words
+    return branch_target(site.instruction, site.next_address)
 
 
 def _bind_branch(site: Site) -> Action:

@@ -13,9 +13,8 @@ from lanemask.runtime.amdgpu.binding import Binders, Binding, Step
 from lanemask.runtime.amdgpu.indexing import INDEXING_SHIFT
 from lanemask.runtime.amdgpu.machine import Machine
 from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.reporting import report
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
-from lanemask.runtime.dispatch import coordinates
-from lanemask.runtime.faults import Fault
 
 _TURN: Final = 4096  # backward branches
 _POLL_COST: Final = 256  # of a backward branch that follows a poll
@@ -72,7 +71,7 @@ class Executor:
             self._issued += issued.extra - before
             self._check_step_limit(cohort)
         except WaveFault as fault:
-            raise self._report(fault, cohort, address) from None
+            raise report(self._machine, fault, cohort, address) from None
         for successor in successors:
             self._schedule(successor, address)
 
@@ -82,7 +81,7 @@ class Executor:
             try:
                 self._machine.code.fetch(successor.pc)
             except WaveFault as fault:
-                raise self._report(fault, successor, address) from None
+                raise report(self._machine, fault, successor, address) from None
         if successor.pc <= address:
             self._turn_left -= _POLL_COST if self._machine.polls else 1
             self._machine.polls = 0
@@ -99,18 +98,3 @@ class Executor:
         if self._issued > limit:
             cause = f"the wave has passed the step limit of {limit} instructions"
             forbid_in_waves(cohort.issued.of(cohort.waves)[:, None] > limit, cause)
-
-    def _report(self, fault: WaveFault, cohort: Cohort, address: int) -> Fault:
-        machine, cause = self._machine, fault.cause
-        if cause.startswith("race") and machine.late_store >= 0:
-            cause += f"; no wait for {machine.code.describe(machine.late_store)} came before the barrier"
-        group, wave = divmod(int(cohort.waves[fault.row]), machine.waves_per_group)
-        return Fault(
-            cause,
-            kernel=machine.dispatch.kernel,
-            instruction=machine.code.describe(address),
-            workgroup=coordinates(machine.groups[group], machine.dispatch.grid),
-            wave=wave,
-            lane=fault.lane,
-            location=machine.code.locate(address),
-        )

@@ -80,8 +80,9 @@ class Kernel(ABC):
         pointers = self._place_inputs(dispatch, kernarg, resources, memory)
         waves = min(_BATCH_WAVES, _BATCH_SCRATCH // max(resources.scratch * wave_size, 1))
         batch = max(waves // -(-dispatch.block_size // wave_size), 1)
-        for first in range(0, dispatch.workgroups, batch):
-            groups = range(first, min(first + batch, dispatch.workgroups))
+        if dispatch.watcher is not None:
+            dispatch.watcher.start(self.target.processor, wave_size)
+        for groups in dispatch.batches(batch):
             machine = Machine(self.target, code, dispatch, groups, resources, memory, stats)
             Executor(machine, binders).run(self._start(machine, inputs_of(machine, pointers, kernarg)))
         return stats

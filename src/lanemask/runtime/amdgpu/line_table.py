@@ -13,6 +13,7 @@ from elftools.elf.relocation import RelocationSection
 
 from lanemask.core.directives import file_path
 from lanemask.core.errors import Location
+from lanemask.runtime.faults import SourceLine
 
 _ABS64 = 3
 _MALFORMED = (ELFError, DWARFError, ConstructError, struct.error, ArithmeticError, AssertionError, AttributeError)
@@ -74,7 +75,7 @@ class SourceLines:
         rows = []
         for state in (entry.state for entry in entries if entry.state is not None):
             is_known = state.line > 0 and not state.end_sequence
-            line = Location(paths[state.file], state.line, state.column) if is_known else None
+            line = SourceLine(paths[state.file], state.line, state.column) if is_known else None
             rows.append((self._base + state.address, not state.end_sequence, line))
         return rows
 

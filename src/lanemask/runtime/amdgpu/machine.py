@@ -58,7 +58,7 @@ class Machine:
         self.shared = SharedMemory(len(groups), resources.lds)
         self.private = PrivateMemory(self.local_ids.size, resources.scratch)
         self.scoreboard = Scoreboard(target, code)
-        self.barriers = Barriers(self.work_items, self.waves_per_group, code.describe)
+        self.barriers = Barriers(self.work_items, self.waves_per_group)
         self.stats = stats
         self._files = {  # the units of each register file that are declared, and its end
             "SGPRs": (range(max(resources.sgprs, 0)), SGPR_COUNT),

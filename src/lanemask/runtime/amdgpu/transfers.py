@@ -29,6 +29,7 @@ from lanemask.runtime.amdgpu.operations.model import float_mode
 from lanemask.runtime.amdgpu.scalar_loads import bind_scalar_load
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, Part, SharedPart
 from lanemask.runtime.amdgpu.waits import Access
+from lanemask.runtime.amdgpu.watching import tell
 from lanemask.runtime.amdgpu.waves import (
     Cohort,
     Lanes,
@@ -178,6 +179,8 @@ def _bind_load_to_lds(site: Site, locate: Locator) -> Action:
             return
         data, undefined = _load(locate(cohort, lanes), lanes.count, size)
         part = SharedPart(machine, lanes, EVERY_LANE, lanes.pack((m0(cohort, lanes) & 0x3FFFC) + offsets), max(size, 4))
+        if machine.dispatch.watcher is not None:
+            tell(machine.dispatch.watcher, [part], "store")
         with part:
             part.receive(access, as_words(data), None if undefined is None else as_words(undefined))
         _note_lds_store(site, cohort, access, part)

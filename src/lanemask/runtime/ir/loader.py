@@ -16,6 +16,7 @@ from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.programs import with_type
 from lanemask.runtime.threads.grid import NO_CLUSTERS, broken_limit, run_grid
 from lanemask.runtime.threads.state import UNINITIALISED, Machine
+from lanemask.runtime.watcher import PTX
 
 _UNDEFINED: Final = f"poison or {UNINITIALISED}"
 
@@ -33,8 +34,9 @@ class IrExecutable:
             image = Image(kernel, dispatch, memory)
             code = bind_reachable(image)
             shared_bytes, is_lockstep = image.static_shared_bytes + dispatch.shared_bytes, image.subtarget is not None
+            processor = PTX if image.subtarget is None else image.subtarget.processor
             machine = Machine(
-                dispatch, memory, shared_bytes, code.stack_bytes, image.wave_size, is_lockstep, _UNDEFINED
+                dispatch, memory, shared_bytes, code.stack_bytes, image.wave_size, is_lockstep, _UNDEFINED, processor
             )
             if message := broken_limit(machine):
                 raise image.kernel.error(message)

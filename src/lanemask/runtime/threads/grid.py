@@ -29,8 +29,9 @@ def run_grid(machine: Machine, code: Code) -> Stats:
     group_bytes = dispatch.block_size * (register_bytes + 2 * machine.stack_bytes)
     group_bytes += _SHARED_COPIES * machine.shared_bytes
     resident = max(1, min(_BATCH_THREADS // dispatch.block_size, _BATCH_BYTES // group_bytes))
-    for first in range(0, dispatch.workgroups, resident):
-        groups = range(first, min(first + resident, dispatch.workgroups))
+    if dispatch.watcher is not None:
+        dispatch.watcher.start(machine.processor, machine.warp_size)
+    for groups in dispatch.batches(resident):
         stats = Scheduler(Batch(machine, groups), code).run()
         total.instructions += stats.instructions
         total.memory_stalls += stats.memory_stalls

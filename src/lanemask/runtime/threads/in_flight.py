@@ -13,6 +13,7 @@ from lanemask.runtime.faults import LaneFault, first_lane
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import ByteArray, Bytes, Indices
 from lanemask.runtime.regions import SharedMemory
+from lanemask.runtime.threads.watching import Watch
 
 WRITING: Final = 1
 READING: Final = 2
@@ -59,14 +60,17 @@ class MemoryBarrier:
 class InFlight:
     """`group` and `warp` give each thread's workgroup, and its warp within that."""
 
-    def __init__(self, shared: SharedMemory, group: Indices, warp: Indices) -> None:
+    def __init__(self, shared: SharedMemory, group: Indices, warp: Indices, watch: Watch | None) -> None:
         self.queues: dict[str, Queue] = defaultdict(lambda: Queue(*np.zeros((2, len(group)), np.intp)))
         self.barriers: dict[tuple[int, int], MemoryBarrier] = {}  # by workgroup and address
         self.is_fenced = np.zeros(len(group), np.bool_)  # whether the thread has executed a `wgmma.fence`
         self._shared, self._group, self._warp = shared, group, warp
+        self._watch = watch
         self._marks: ByteArray | None = None
 
     def load(self, threads: Indices, address: Array, size: int, is_atomic: bool = False) -> tuple[Bytes, Bytes | None]:
+        if self._watch is not None:
+            self._watch.access("shared", "load", threads, address, size)
         loaded = self._shared.load(self._group[threads], self._warp[threads], address, size, atomic=is_atomic)
         self.forbid_conflict(threads, address, size, WRITING)
         return loaded
@@ -81,6 +85,8 @@ class InFlight:
         conflicts: int = WRITING | READING,
     ) -> None:
         """Asynchronous stores do not conflict with each other, since threads often copy the same bytes."""
+        if self._watch is not None:
+            self._watch.access("shared", "store", threads, address, data.shape[1])
         self._shared.store(self._group[threads], self._warp[threads], address, data, mask, atomic=is_atomic)
         self.forbid_conflict(threads, address, data.shape[1], conflicts)
 

@@ -11,7 +11,7 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.dispatch import Stats, coordinates
-from lanemask.runtime.faults import Fault, LaneFault, first_lane, forbid
+from lanemask.runtime.faults import Cause, Fault, LaneFault, Place, facts_of, first_lane, forbid
 from lanemask.runtime.memory import Indices
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.flow import Block, Code, Routine
@@ -102,11 +102,15 @@ class Scheduler:
 
     def _run_block(self, block: Block, lanes: Lanes) -> None:
         self._count(block, lanes)
+        watch = self._batch.watch
         for step in block.steps:
             active: Lanes | None = lanes
             try:
                 if step.guard is not None:
                     active = self._guard(block, step, step.guard, lanes)
+                if watch is not None:
+                    working = active if callable(step.action) else lanes  # all the threads take part in a branch
+                    watch.issue(step.locate, step.space, len(lanes.warps), working.count if working else 0)
                 if active is None:
                     continue
                 if callable(step.action):
@@ -244,18 +248,22 @@ class Scheduler:
 
     def _fault(self, cause: str, step: Step, lanes: Lanes, index: int) -> Fault:
         batch, thread = self._batch, lanes.threads[index]
-        locate = step.locate or self._owners[lanes.frame.call_site[thread]][1].steps[-1].locate
-        assert locate is not None
-        location, text = locate()
+        facts = facts_of(cause)
         return Fault(
-            cause.replace(UNINITIALISED, batch.machine.undefined_name),
+            Cause(cause.replace(UNINITIALISED, batch.machine.undefined_name), facts),
             kernel=batch.dispatch.kernel,
-            instruction=text,
+            place=step.locate() if step.locate else self._end_of(lanes.frame.call_site[thread]),
             workgroup=coordinates(batch.groups[batch.group[thread]], batch.dispatch.grid),
+            work_item=coordinates(int(batch.rank_in_group[thread]), batch.dispatch.block),
             wave=int(batch.warp_in_group[thread]),
             lane=int(batch.lane[thread]),
-            location=location,
+            barrier=None if facts.barrier is None else self._end_of(facts.barrier),
         )
+
+    def _end_of(self, rank: int) -> Place:
+        locate = self._owners[rank][1].steps[-1].locate
+        assert locate is not None
+        return locate()
 
 
 def _transfer(senders: list[Sender], source: Lanes, receivers: list[Receiver], target: Lanes, what: str) -> None:

@@ -60,7 +60,7 @@ def load(
         if undefined is not None:
             masks.append((part.positions, undefined))
 
-    _each_part(lanes, space, address, size, access)
+    _each_part(lanes, space, "load", address, size, access)
     if not masks:
         return data, None
     undefined = np.zeros_like(data)
@@ -83,7 +83,7 @@ def store(lanes: Lanes, space: str, address: Array, data: Bytes, undefined: Byte
         else:
             batch.in_flight.store(part.threads, part.address, rows, mask, is_atomic)
 
-    _each_part(lanes, space, address, data.shape[1], access)
+    _each_part(lanes, space, "store", address, data.shape[1], access)
 
 
 def atomic(
@@ -117,12 +117,15 @@ def atomic(
         found[positions] = batch.shared.atomic(group, warp, part.address, dtype, update_part, is_exchange=is_exchange)
         batch.in_flight.forbid_conflict(part.threads, part.address, dtype.itemsize, WRITING | READING)
 
-    _each_part(lanes, space, address, dtype.itemsize, access)
+    _each_part(lanes, space, "atomic", address, dtype.itemsize, access)
     return found
 
 
-def _each_part(lanes: Lanes, space: str, address: Array, size: int, access: Callable[[_Part], None]) -> None:
+def _each_part(lanes: Lanes, space: str, verb: str, address: Array, size: int, access: Callable[[_Part], None]) -> None:
+    watch = lanes.batch.watch
     for part in _split(lanes, space, address):
+        if watch is not None and (part.memory != "shared" or verb == "atomic"):  # `in_flight` tells of the others
+            watch.access(part.memory, verb, part.threads, part.address, size)
         try:
             if part.memory == "local":
                 _check_stack(lanes, part, size)

@@ -17,6 +17,8 @@ from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import GlobalMemory, Indices
 from lanemask.runtime.regions import PrivateMemory, SharedMemory
 from lanemask.runtime.threads.in_flight import InFlight
+from lanemask.runtime.threads.watching import Watch
+from lanemask.runtime.watcher import PTX
 
 WARP_SIZE: Final = 32
 POLLS_BEFORE_REST: Final = 8
@@ -32,6 +34,7 @@ class Machine:
     warp_size: int = WARP_SIZE
     is_lockstep: bool = False  # no thread runs ahead while others of its warp are in a loop
     undefined_name: str = UNINITIALISED  # what faults call a value with undefined bits
+    processor: str = PTX  # whose memories a profile models
 
 
 class Batch:
@@ -53,7 +56,10 @@ class Batch:
         self.live = np.bitwise_or.reduceat(self.lane_bit, np.flatnonzero(self.lane == 0))  # a lane mask for each warp
         self.steps = np.zeros(len(self.live), np.int64)  # the instructions that each warp has issued
         self.shared = SharedMemory(len(groups), machine.shared_bytes)
-        self.in_flight = InFlight(self.shared, self.group, self.warp_in_group)
+        self.watch: Watch | None = None
+        if dispatch.watcher is not None:
+            self.watch = Watch(dispatch.watcher, self.warp + groups.start * self.warps_per_group, self.lane)
+        self.in_flight = InFlight(self.shared, self.group, self.warp_in_group, self.watch)
         self.private = PrivateMemory(self.size, machine.stack_bytes)
         self.stack_top = np.zeros(self.size, np.intp)
         self.polls = 0  # counts the accesses that look like waiting for another thread

@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.runtime.faults import LaneFault, first_lane, forbid
+from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane, forbid
 from lanemask.runtime.floats import Array
 from lanemask.runtime.threads.flow import Block
 from lanemask.runtime.threads.state import WARP_SIZE, Batch, Frame, Lanes, lane_masks, merge
@@ -78,7 +78,9 @@ class Barriers:
         """Threads that go around their workgroup's barrier may be on their way out, but not if they use its memory."""
         for site in {waiter.block.rank for waiter in self.waiters if block in waiter.block.followers}:
             is_awaited = self._group_sites[self._batch.group[lanes.index]] == site
-            forbid(is_awaited, "a divergent barrier: this thread is live, but went around the one where others wait")
+            if np.count_nonzero(is_awaited):
+                cause = "a divergent barrier: this thread is live, but went around the one where others wait"
+                raise LaneFault(first_lane(is_awaited), Cause(cause, Facts(barrier=site, is_skipped=True)))
 
     def release(self) -> list[Waiter]:
         """The threads whose barriers are complete."""
@@ -128,9 +130,9 @@ class Barriers:
 def _claim(sites: Array, index: Array, site: int, unit: str) -> None:
     """An aligned barrier must be the very same instruction in all the threads of a `unit`."""
     earlier = sites[index]
-    forbid(
-        (earlier != _NONE) & (earlier != site), f"a divergent barrier: others of this {unit} wait at a different one"
-    )
+    if np.count_nonzero(differs := (earlier != _NONE) & (earlier != site)):
+        lane, cause = first_lane(differs), f"a divergent barrier: others of this {unit} wait at a different one"
+        raise LaneFault(lane, Cause(cause, Facts(barrier=int(earlier[lane]))))
     sites[index] = site
 
 

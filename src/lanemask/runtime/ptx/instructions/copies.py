@@ -59,6 +59,8 @@ def _copy(decoder: Decoder) -> Operation:
                 origin = source(lanes.pick(positions))
                 spaces.require_aligned(origin, size, "for a copy of")
                 data[positions, :count] = batch.machine.memory.load(origin, count)
+        if batch.watch is not None and (readers := lanes.where(counts > 0)) is not None:
+            batch.watch.access("global", "load", readers.threads, source(readers), size)
         batch.in_flight.store(lanes.threads, address, data, None, conflicts=READING)
         batch.in_flight.enqueue(_QUEUE, WRITING, lanes.threads, address, size)
 

@@ -1,0 +1,29 @@
+"""A launch that a person asked for, unlike those of a check or a fuzzer: it is profiled, shown and explained."""
+
+import math
+from dataclasses import replace
+
+from lanemask.runtime import progress
+from lanemask.runtime.dispatch import Stats
+from lanemask.runtime.faults import Fault
+from lanemask.runtime.profiling import recorder
+from lanemask.runtime.programs import LoadedProgram
+from lanemask.runtime.races import other_access
+from lanemask.runtime.request import Request
+
+
+def run_attended(program: LoadedProgram, request: Request, device: str) -> Stats | None:
+    if device != "emulator":
+        return program.run(request, device)
+    watcher = recorder(request.kernel)
+    with progress.shown(request.kernel, math.prod(request.grid)) as advance:
+        request = replace(request, watcher=watcher, progress=advance)
+        try:
+            stats = program.run(request)
+        except Fault as fault:
+            if fault.facts.rival and fault.other is None:
+                fault.other = other_access(program, request, fault)
+            raise fault.with_traceback(None) from None  # the executor's frames would bury the report
+    if watcher is not None:
+        watcher.finish()
+    return stats
