@@ -41,6 +41,7 @@ class CallGraph:
     def __init__(self, module: Module) -> None:
         self.needs = {function: Needs() for function in module.definitions()}
         self.lds_of_callees: dict[Variable, None] = {}  # what functions other than kernels name
+        self._has_lds = any(symbol.type.address_space == Space.SHARED for symbol in module.globals.values())
         for function in self.needs:
             self._scan(function)
         work = list(self.needs)
@@ -62,9 +63,10 @@ class CallGraph:
     def _scan(self, function: Function) -> None:
         needs = self.needs[function]
         for instruction in function.instructions():
-            for operand in instruction.operands:
-                if isinstance(operand, Variable) and operand.type.address_space == Space.SHARED:
-                    needs.lds[operand] = None
+            if self._has_lds:
+                for operand in instruction.operands:
+                    if isinstance(operand, Variable) and operand.type.address_space == Space.SHARED:
+                        needs.lds[operand] = None
             if instruction.opcode == Op.ADDRSPACECAST:
                 if instruction.operands[0].type.address_space == Space.PRIVATE:
                     needs.inputs.add(Input.FLAT_SCRATCH_INIT)

@@ -68,7 +68,7 @@ class Subtarget(MachineTarget):
         self.lds_limit = 1 << 15 if row.generation == 6 else 1 << 16  # bytes for one workgroup
         self._has_vop3_literal = Feature.VOP3_LITERAL in self.features
         self._has_inverse_two_pi = Feature.INVERSE_TWO_PI in self.features
-        self._aligns_tuples = Feature.ALIGNED_TUPLES in self.features
+        self._tuple_alignment = 2 if Feature.ALIGNED_TUPLES in self.features else 1
 
     def has(self, feature: str) -> bool:
         return feature in self.features
@@ -160,8 +160,7 @@ class Subtarget(MachineTarget):
 
     def vector_class(self, width: int) -> RegisterClass:
         """The class of VGPRs that every vector slot of this width accepts."""
-        plain = registers.vgpr_class(width)
-        return (self._aligns_tuples and width > 1 and registers.find_register_class(plain.name + "_align2")) or plain
+        return registers.vgpr_class(width, self._tuple_alignment)
 
     def slot_width(self, slot: Slot) -> int:
         return self.mask_width if slot.width == LANE_MASK_WIDTH else slot.width

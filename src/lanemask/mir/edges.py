@@ -2,8 +2,9 @@
 
 from typing import Final
 
+from lanemask.core.cycles import Cycle
 from lanemask.mir.model import Block, Function, Instruction
-from lanemask.mir.opcodes import DEBUG_OPCODES, PHI, Trait
+from lanemask.mir.opcodes import PHI, Trait
 
 CERTAIN: Final = 1 << 31
 
@@ -16,7 +17,7 @@ def layout_successor(block: Block) -> Block | None:
 def falls_through(block: Block) -> bool:
     """Whether control can run past the block's last instruction."""
     last = block.last
-    while last is not None and last.opcode in DEBUG_OPCODES:
+    while last is not None and last.has(Trait.DEBUG):
         last = last.previous
     return last is None or not last.has(Trait.BARRIER)
 
@@ -65,15 +66,35 @@ def divergent_branch(block: Block) -> Instruction | None:
     return None
 
 
-def divergent_cycles(function: Function) -> list[bool]:
-    """For each cycle, by its number, whether lanes leave it at different times."""
-    forest = function.graph().cycles()
-    is_divergent = [False] * len(forest.cycles)
-    for block in function.blocks:
-        if forest.innermost[block.number] is not None and divergent_branch(block) is not None:
-            for successor in block.successors:
-                cycle = forest.innermost[block.number]
-                while cycle is not None and not forest.contains(cycle, successor.number):
-                    is_divergent[cycle.number] = True
-                    cycle = cycle.parent
-    return is_divergent
+class DivergentCycles:
+    """The cycles that lanes leave at different times."""
+
+    def __init__(self, function: Function) -> None:
+        forest = function.graph().cycles()
+        self._forest = forest
+        self._nearest: list[Cycle | None] = [None] * len(forest.cycles)  # that encloses each cycle, or is it
+        for block in function.blocks:
+            if forest.innermost[block.number] is not None and divergent_branch(block) is not None:
+                for successor in block.successors:
+                    cycle = forest.innermost[block.number]
+                    while cycle is not None and not forest.contains(cycle, successor.number):
+                        self._nearest[cycle.number] = cycle
+                        cycle = cycle.parent
+        for each in forest.cycles:
+            if self._nearest[each.number] is None and each.parent is not None:
+                self._nearest[each.number] = self._nearest[each.parent.number]
+
+    def innermost_left(self, start: Block, end: Block) -> Cycle | None:
+        """Of those that hold `start` and not `end`."""
+        return self._nearest_without(self._forest.innermost[start.number], end)
+
+    def outermost_left(self, start: Block, end: Block) -> Cycle | None:
+        found = None
+        cycle = self.innermost_left(start, end)
+        while cycle is not None:
+            found, cycle = cycle, self._nearest_without(cycle.parent, end)
+        return found
+
+    def _nearest_without(self, inner: Cycle | None, end: Block) -> Cycle | None:
+        cycle = None if inner is None else self._nearest[inner.number]
+        return None if cycle is None or self._forest.contains(cycle, end.number) else cycle

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.mir.edges import divergent_cycles
+from lanemask.mir.edges import DivergentCycles
 from lanemask.mir.frame import Access
 from lanemask.mir.model import Block, Function, Instruction, Kind, Operand, Register, Role
 from lanemask.mir.opcodes import PHI, Trait
@@ -18,7 +18,7 @@ class Mobility:
         self.function = function
         self.target = function.target
         self._overwritten: list[Register] | None = None
-        self._divergent: list[bool] | None = None
+        self._divergent: DivergentCycles | None = None
 
     def is_computation(self, instruction: Instruction) -> bool:
         """Whether all that it does is define virtual registers from its sources, and perhaps from memory.
@@ -58,15 +58,9 @@ class Mobility:
 
     def leaves_divergent_cycle(self, start: Block, end: Block) -> bool:
         """Whether `start` is in a cycle that lanes leave at different times, and `end` is outside it."""
-        forest = self.function.graph().cycles()
-        cycle = forest.innermost[start.number]
-        while cycle is not None and not forest.contains(cycle, end.number):
-            if self._divergent is None:
-                self._divergent = divergent_cycles(self.function)
-            if self._divergent[cycle.number]:
-                return True
-            cycle = cycle.parent
-        return False
+        if self._divergent is None:
+            self._divergent = DivergentCycles(self.function)
+        return self._divergent.innermost_left(start, end) is not None
 
     def _is_harmless(self, physical: Operand) -> bool:
         register = physical.register
@@ -86,13 +80,18 @@ class Mobility:
     def _reserved_registers_written(self) -> list[Register]:
         """Other than by control flow: a function that sets `$mode` has no ambient mode."""
         written: dict[Register, None] = {}
-        for instruction in self.function.instructions():
-            for operand in instruction.operands:
-                register = operand.register
-                if operand.flags & Role.DEF and not register.is_virtual and self.target.is_reserved(register):
-                    is_control = instruction.has(Trait.TERMINATOR) or self.restores_lanes(instruction)
-                    if not is_control:
-                        written[register] = None
+        for block in self.function.blocks:
+            instruction = block.first
+            while instruction is not None and not instruction.has(Trait.TERMINATOR):
+                for operand in instruction.operands:
+                    is_physical = operand.flags & Role.DEF != 0 and not operand.register.is_virtual
+                    if (
+                        is_physical
+                        and self.target.is_reserved(operand.register)
+                        and not self.restores_lanes(instruction)
+                    ):
+                        written[operand.register] = None
+                instruction = instruction.next
         return list(written)
 
 

@@ -22,6 +22,7 @@ class Trait:
     RESTORES_LANES: Final = 8192  # belongs to a block's prologue: nothing may be put before it
     LEAVES_LANES: Final = 16384  # a branch that lanes take differently, such as SI_IF and SI_LOOP
     NOT_DUPLICABLE: Final = 32768
+    DEBUG: Final = 65536  # it only tells a debugger something
 
 
 class Accepts:
@@ -81,12 +82,11 @@ IMPLICIT_DEF: Final = _generic("IMPLICIT_DEF", 1, "dst", Trait.META | Trait.MOVE
 KILL: Final = _generic("KILL", 0, "", Trait.META | Trait.VARIADIC)
 BUNDLE: Final = _generic("BUNDLE", 0, "", Trait.META | Trait.VARIADIC | Trait.SIDE_EFFECTS)
 INLINEASM: Final = _generic("INLINEASM", 0, "template extra", Trait.VARIADIC | Trait.SIDE_EFFECTS | Trait.CONVERGENT)
-DBG_VALUE: Final = _generic("DBG_VALUE", 0, "", Trait.META | Trait.VARIADIC)
+DBG_VALUE: Final = _generic("DBG_VALUE", 0, "", Trait.META | Trait.VARIADIC | Trait.DEBUG)
 FAKE_USE: Final = _generic("FAKE_USE", 0, "", Trait.META | Trait.VARIADIC | Trait.SIDE_EFFECTS)
 CFI_INSTRUCTION: Final = _generic("CFI_INSTRUCTION", 0, "directive", Trait.META | Trait.SIDE_EFFECTS)
 DEBUG_OPCODES: Final = [DBG_VALUE] + [
-    _generic(name, 0, "", Trait.META | Trait.VARIADIC)
-    for name in ("DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL")
+    _generic(name, 0, "", DBG_VALUE.traits) for name in ("DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL")
 ]
 _generic("LIFETIME_START", 0, "object", Trait.META | Trait.SIDE_EFFECTS)
 _generic("LIFETIME_END", 0, "object", Trait.META | Trait.SIDE_EFFECTS)

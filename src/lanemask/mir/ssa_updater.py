@@ -1,8 +1,9 @@
 """Puts a value that several blocks assign into SSA form.
 
 Phis may stand on the iterated dominance frontier of the assigning blocks (Cytron and others), and are made only when a
-query reaches them. The frontiers are computed once for a function. After that, a variable costs what its own frontier
-and queries do, however many blocks lie between them.
+query reaches them. The frontiers are computed once for a function. They leave out back edges, which would make them
+quadratic in a nest of loops: instead a block leads to the header of the cycle around it (after Ramalingam). A variable
+then costs what its own frontier and queries do, however many blocks lie between them.
 """
 
 from __future__ import annotations
@@ -35,20 +36,25 @@ class SsaUpdater:
         parents = self.dominators.parent
         for join in graph.order:
             for node in graph.predecessors[join]:
-                while graph.is_reachable(node) and node != parents[join] and join not in self.frontiers[node][-1:]:
+                if not graph.is_reachable(node) or self.dominators.dominates(join, node):
+                    continue
+                while node != parents[join] and not (self.frontiers[node] and self.frontiers[node][-1] == join):
                     self.frontiers[node].append(join)
                     node = parents[node]
-                    if node == NO_NODE:
-                        break
+        for cycle in graph.cycles().cycles:
+            for node in cycle.own_nodes:
+                self.frontiers[node].append(cycle.header)
+            if cycle.parent is not None:
+                self.frontiers[cycle.header].append(cycle.parent.header)
 
     def dominators_first(self, blocks: list[Block]) -> list[Block]:
         """The reachable ones among `blocks`, each after those that dominate it."""
         ranks = sorted([self.ranks[block.number] for block in blocks])
         return [self.function.blocks[self.dominators.preorder[rank]] for rank in ranks if rank >= 0]
 
-    def variable(self, register_class: RegisterClass, assigning: list[Block], root: Block | None = None) -> Variable:
+    def variable(self, register_class: RegisterClass, assigning: list[Block], root: int) -> Variable:
         """One that the blocks in `assigning` assign. It is undefined on each entry to `root`, which dominates them."""
-        return Variable(self, register_class, assigning, 0 if root is None else root.number)
+        return Variable(self, register_class, assigning, root)
 
 
 class Variable:

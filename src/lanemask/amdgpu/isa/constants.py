@@ -23,7 +23,7 @@ _DOUBLES: Final = (
 def signed(value: int, bits: int) -> int:
     """The low bits of `value`, read as two's complement."""
     sign = 1 << bits - 1
-    return (value + sign & 2 * sign - 1) - sign
+    return (value + sign & sign + sign - 1) - sign
 
 
 def is_64_bits(type: int) -> bool:

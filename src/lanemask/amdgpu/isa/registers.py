@@ -72,6 +72,7 @@ VREG_1: Final = _define_class("vreg_1", Bank.VGPR, 1)  # a divergent boolean, un
 _VGPR_16: Final = _CLASSES["vgpr_16"]
 _SGPR_CLASSES: Final = _by_width(["sreg_32_xm0_xexec", "sreg_64_xexec_xnull"], "sgpr_{}")
 _VGPR_CLASSES: Final = _by_width(["vgpr_32"], "vreg_{}")
+_EVEN_VGPR_CLASSES: Final = _by_width(["vgpr_32"], "vreg_{}_align2")
 _AGPR_CLASSES: Final = _by_width(["agpr_32"], "areg_{}")
 
 
@@ -88,8 +89,8 @@ def sgpr_class(width: int) -> RegisterClass:
     return _SGPR_CLASSES[width]
 
 
-def vgpr_class(width: int) -> RegisterClass:
-    return _VGPR_CLASSES[width]
+def vgpr_class(width: int, alignment: int = 1) -> RegisterClass:
+    return _EVEN_VGPR_CLASSES[width] if alignment > 1 else _VGPR_CLASSES[width]
 
 
 def agpr_class(width: int, alignment: int = 1) -> RegisterClass:

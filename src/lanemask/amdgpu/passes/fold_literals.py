@@ -18,6 +18,7 @@ from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
 from lanemask.mir.model import Function, Instruction, Operand
+from lanemask.mir.opcodes import PHI
 
 _FMA: Final = opcode("V_FMA_F32_e64")
 _ADDING: Final = opcode("V_FMAAK_F32")
@@ -46,6 +47,8 @@ def _fold_move(target: Subtarget, move: Instruction) -> None:
     if not result.is_virtual or target.is_inline_constant(constant.value, ValueType.I32):
         return
     for user in result.users():
+        if user.opcode is PHI:
+            return
         change = _short_form(target, user, [constant if each.register is result else each for each in user.operands])
         if change is None:
             return

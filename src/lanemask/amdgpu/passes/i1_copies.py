@@ -24,7 +24,7 @@ from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.cycles import Cycle
 from lanemask.core.dominators import NO_NODE
 from lanemask.core.passes import Form
-from lanemask.mir.edges import divergent_branch, divergent_cycles
+from lanemask.mir.edges import DivergentCycles, divergent_branch
 from lanemask.mir.manager import MachinePass
 from lanemask.mir.model import Block, Function, Instruction, Operand, Register, Role, immediate
 from lanemask.mir.opcodes import COPY, IMPLICIT_DEF, PHI
@@ -50,7 +50,7 @@ class _Lowering:
         self._updater = SsaUpdater(function)
         self._dominators = function.graph().dominators()
         self._cycles = function.graph().cycles()
-        self._is_divergent = divergent_cycles(function)
+        self._divergent = DivergentCycles(function)
         self._loop = opcode("SI_LOOP")
 
     def run(self) -> None:
@@ -105,7 +105,7 @@ class _Lowering:
         for user in dict.fromkeys(boolean.users()):
             for index, operand in enumerate(user.operands):
                 if operand.register is boolean and operand.is_use:
-                    left = self._outermost_left(block, user.block_of_use(index))
+                    left = self._divergent.outermost_left(block, user.block_of_use(index))
                     if left is not None:
                         outside.append((user, index))
                         outermost = left if outermost is None or left.depth < outermost.depth else outermost
@@ -114,23 +114,13 @@ class _Lowering:
         root = block.number
         for entry in outermost.entries:
             root = self._above_loop(root, entry, definition)
-        gathered = self._updater.variable(self._class, [block], self._function.blocks[root])
+        gathered = self._updater.variable(self._class, [block], root)
         merged = self._merger.merge(block, gathered.value_at_start(block), boolean)
         gathered.assign(block, merged)
         gathered.finish()
         merged.register_class = boolean.register_class
         for user, index in outside:
             user.set_operand(index, merged.operand(user.operands[index].flags & ~Role.KILL))
-
-    def _outermost_left(self, start: Block, end: Block) -> Cycle | None:
-        """The outermost cycle with a divergent exit that holds `start` and not `end`."""
-        found = None
-        cycle = self._cycles.innermost[start.number]
-        while cycle is not None and not self._cycles.contains(cycle, end.number):
-            if self._is_divergent[cycle.number]:
-                found = cycle
-            cycle = cycle.parent
-        return found
 
     def _above_loop(self, node: int, header: int, culprit: Instruction) -> int:
         """The nearest dominator of `node` that runs before the loop does."""
@@ -198,7 +188,7 @@ class _Lowering:
                 root = self._above_loop(root, target.number, phi)
         if not senders:
             return
-        waiting = self._updater.variable(self._class, senders, self._function.blocks[root])
+        waiting = self._updater.variable(self._class, senders, root)
         for block in order:
             earlier = waiting.value_at_start(block)
             if block in inputs:

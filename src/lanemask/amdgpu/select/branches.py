@@ -1,5 +1,7 @@
 """Phis and branches. A divergent branch becomes SI_IF, SI_ELSE or SI_LOOP, as `Structure` classifies it."""
 
+from typing import Final
+
 from lanemask.amdgpu.abi import leaves
 from lanemask.amdgpu.isa.registers import VREG_1, Bank
 from lanemask.amdgpu.isa.table import opcode
@@ -14,6 +16,8 @@ from lanemask.mir import model as mir
 from lanemask.mir.model import Operand, Register, Role
 from lanemask.mir.opcodes import COPY, IMPLICIT_DEF, PHI
 from lanemask.mir.registers import RegisterClass
+
+_FEW_INPUTS: Final = 8
 
 
 class _Phi:
@@ -36,7 +40,8 @@ class Branches:
         self._blocks = select.function.blocks
         self._structure = Structure(select.source, select.uniformity)
         self._phis: dict[Instruction, list[_Phi]] = {}
-        self._incoming: dict[Instruction, dict[Block, int]] = {}
+        self._merging: dict[Block, list[Instruction]] = {}  # the phis that become machine phis
+        self._incoming: dict[Instruction, dict[Block, int]] = {}  # only for wide phis
         self._departed: dict[Block, _Phi] = {}  # for each divergent loop's header, the lanes that have left it
         self._saved: dict[Block, Operand] = {}  # for each guard and latch, the lanes to switch on again
 
@@ -64,11 +69,12 @@ class Branches:
     def leave(self, branch: Instruction) -> None:
         select = self._select
         block = branch.block
-        for successor in dict.fromkeys(branch.targets):
+        is_jump = branch.targets[0] is branch.targets[-1]
+        for successor in branch.targets[:1] if is_jump else branch.targets:
             select.block.add_successor(self._blocks[successor.number])
             self._feed_phis(block, successor)
         targets = [self._blocks[successor.number].operand() for successor in branch.targets]
-        if len(select.block.successors) == 1:
+        if is_jump:
             select.emit(opcode("S_BRANCH"), [targets[0]])
         elif not select.is_divergent(branch):
             inverse = booleans.negated(branch.operands[0])
@@ -106,17 +112,26 @@ class Branches:
             if successor not in self._departed:
                 self._departed[successor] = self._new_phi(select.target.mask_class, successor, True)
             self._departed[successor].add(select.to_mask_register(ZERO), select.block)
-        for phi in successor.phis():
-            if phi.use_count == 0 or self._is_else_condition(phi) or self._stand_in(phi) is not None:
-                continue
-            if phi not in self._incoming:
-                self._incoming[phi] = {predecessor: index for index, predecessor in enumerate(phi.targets)}
-            parts = select.parts(phi.operands[self._incoming[phi][block]])
-            if phi not in self._phis:
-                self._phis[phi] = self._new_pieces(phi, parts)
-            pieces = self._phis[phi]
+        merging = self._merging.get(successor)
+        if merging is None:
+            merging = self._merging[successor] = [phi for phi in successor.phis() if self._merges(phi)]
+        for phi in merging:
+            parts = select.parts(phi.operands[self._edge_index(phi, block)])
+            pieces = self._phis.get(phi)
+            if pieces is None:
+                pieces = self._phis[phi] = self._new_pieces(phi, parts)
             for index, piece in enumerate(pieces):
                 piece.add(self._input(piece, parts if len(pieces) == 1 else [parts[index]]), select.block)
+
+    def _merges(self, phi: Instruction) -> bool:
+        return phi.use_count > 0 and not self._is_else_condition(phi) and self._stand_in(phi) is None
+
+    def _edge_index(self, phi: Instruction, source: Block) -> int:
+        if len(phi.targets) <= _FEW_INPUTS:
+            return phi.targets.index(source)
+        if phi not in self._incoming:
+            self._incoming[phi] = {predecessor: index for index, predecessor in enumerate(phi.targets)}
+        return self._incoming[phi][source]
 
     def _stand_in(self, phi: Instruction) -> Value | None:
         """%v for a uniform `phi [%v, %guard], [poison, %body]`: the wave comes along both edges, and must keep %v."""
@@ -130,7 +145,7 @@ class Branches:
     def _input(self, piece: _Phi, parts: list[Operand]) -> Operand:
         select = self._select
         register_class = piece.result.register_class
-        if parts.count(UNDEFINED) == len(parts):
+        if all(part is UNDEFINED for part in parts):
             return select.compute(IMPLICIT_DEF, register_class, [])
         if not piece.is_boolean:
             return select.vgprs(parts) if register_class.bank == Bank.VGPR else select.sgprs(parts)

@@ -102,10 +102,11 @@ def _select_instruction(select: Selector, instruction: Instruction) -> None:
         floats.select_arithmetic(select, instruction)
     elif opcode == Op.CALL:
         _select_call(select, instruction)
-    elif opcode in _RULES:
-        _RULES[opcode](select, instruction)
     else:
-        raise instruction.error(f"{OPCODE_NAMES[opcode]} is not supported on {instruction.type}")
+        rule = _RULES.get(opcode)
+        if rule is None:
+            raise instruction.error(f"{OPCODE_NAMES[opcode]} is not supported on {instruction.type}")
+        rule(select, instruction)
 
 
 def _select_call(select: Selector, call: Instruction) -> None:

@@ -8,7 +8,7 @@ from typing import Final
 
 from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, GcnSlot, ValueType
-from lanemask.amdgpu.isa.registers import SCC, Bank, sgpr_class, vgpr_class
+from lanemask.amdgpu.isa.registers import SCC, WIDTHS, Bank, sgpr_class, vgpr_class
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.target import Subtarget
 from lanemask.core.errors import NO_POSITION, Error
@@ -22,6 +22,8 @@ ALL_ONES: Final = immediate(-1)
 UNDEFINED: Final = Operand(Kind.IMMEDIATE, NO_REGISTER, WHOLE, 0, 0)  # reads as 0, but need not be made
 _DEAD_SCC: Final = SCC.operand(Role.DEF | Role.IMPLICIT | Role.DEAD)
 _NO_MODIFIERS: Final[list[int]] = []
+_ZEROS: Final = [[ZERO] * count for count in range(24)]  # for any number of slots
+_PART_INDICES: Final = [sub_index(sub_register(index)) for index in range(WIDTHS[-1])]
 
 
 def word(value: int) -> Operand:
@@ -46,9 +48,10 @@ def any_in_vgpr(parts: list[Operand]) -> bool:
 
 def parts_of(whole: Operand) -> list[Operand]:
     register = whole.register
-    if register.width == 1:
+    width = register.register_class.width
+    if width == 1:
         return [whole]
-    return [register.operand(0, sub_register(index)) for index in range(register.width)]
+    return [register.operand(0, sub_register(index)) for index in range(width)]
 
 
 class Emitter:
@@ -74,13 +77,10 @@ class Emitter:
             raise self.unsupported(name)
         return found
 
-    def emit(self, opcode: Opcode, explicit: list[Operand], keeps_scc: bool = False) -> Instruction:
-        """The SCC that it writes is flagged dead, unless it is to be kept."""
-        for operand in self.target.implicit_operands(opcode):
-            explicit.append(_DEAD_SCC if operand.register is SCC and operand.is_def and not keeps_scc else operand)
-        instruction = Instruction(opcode, explicit)
-        instruction.position = self.position
-        return self.block.insert(instruction)
+    def emit(self, opcode: Opcode, explicit: list[Operand]) -> Instruction:
+        """The SCC that it writes is flagged dead."""
+        implicit = self.target.implicit_operands(opcode)
+        return self._append(opcode, explicit + _with_dead_scc(implicit) if implicit else explicit)
 
     def compute(self, opcode: Opcode, result_class: RegisterClass, sources: list[Operand]) -> Operand:
         """An instruction with one result, whose sources are legal as they are."""
@@ -94,18 +94,20 @@ class Emitter:
     def scalar(self, name: str, sources: list[Operand], keeps_scc: bool = False) -> Operand:
         """A scalar instruction on constants and SGPRs. One without a result gives UNDEFINED."""
         operation = self.operation(name)
-        operands = self._results(operation)
+        operands = self._blank(operation, keeps_scc)
         literal: Operand | None = None
+        index = operation.def_count
         for source in sources:
-            slot = operation.gcn_slots[len(operands)]
+            slot = operation.gcn_slots[index]
             if source.kind == Kind.IMMEDIATE and not self.target.is_inline_constant(source.value, slot.type):
                 fits = self.target.allows_immediate(operation, slot, source.value)
                 if fits and (literal is None or literal.value == source.value):
                     literal = source
                 else:
                     source = self._load_constant(source.value, self.target.slot_width(slot), False)
-            operands.append(source)
-        self.emit(operation, operands, keeps_scc)
+            operands[index] = source
+            index += 1
+        self._append(operation, operands)
         return operands[0].register.use() if operation.def_count else UNDEFINED
 
     def vector(self, name: str, sources: list[Operand], modifiers: list[int] = _NO_MODIFIERS) -> Operand:
@@ -117,9 +119,7 @@ class Emitter:
         """A vector instruction on any sources. Those that the constant bus has no room for go through VGPRs."""
         operation = self.operation(name)
         slots = operation.gcn_slots
-        operands = self._results(operation)
-        while len(operands) < len(slots):
-            operands.append(ZERO)
+        operands = self._blank(operation, False)
         on_bus: list[Operand] = []
         for number in range(len(sources) - 1, -1, -1):  # a lane mask comes last, and has no other way in
             index = operation.sources[number]
@@ -131,15 +131,15 @@ class Emitter:
                 operands[slots[index].modifiers] = immediate(modifiers[number])
         if clamp:
             operands[operation.indices["clamp"]] = ONE
-        return self.emit(operation, operands)
+        return self._append(operation, operands)
 
     def by_name(self, name: str, named: dict[str, Operand]) -> Instruction:
         """An instruction with new registers for its results, the named operands, and 0 in every other field."""
         operation = self.operation(name)
-        operands = self._results(operation)
+        operands = self._blank(operation, False)
         for index in range(operation.def_count, len(operation.slots)):
-            operands.append(named.get(operation.slots[index].name, ZERO))
-        return self.emit(operation, operands)
+            operands[index] = named.get(operation.slots[index].name, ZERO)
+        return self._append(operation, operands)
 
     def undefined(self, is_vector: bool) -> Operand:
         return self.compute(IMPLICIT_DEF, self.register_class(1, is_vector), [])
@@ -182,14 +182,21 @@ class Emitter:
         """Whether the parts already lie in one register as a tuple would."""
         return _is_run(parts, self.register_class(len(parts), in_vgpr(parts[0])))
 
-    def _results(self, operation: GcnOpcode) -> list[Operand]:
-        results = []
+    def _blank(self, operation: GcnOpcode, keeps_scc: bool) -> list[Operand]:
+        """All its operands, with new registers for the results and 0 in the other slots."""
+        implicit = self.target.implicit_operands(operation)
+        operands = _ZEROS[len(operation.slots)] + (implicit if keeps_scc else _with_dead_scc(implicit))
         for index in range(operation.def_count):
             slot = operation.gcn_slots[index]
             width = self.target.slot_width(slot)
             register = self.function.new_register(self.register_class(width, slot.banks & Bank.VGPR != 0))
-            results.append(register.operand(Role.DEF | Role.EARLY_CLOBBER if slot.is_early_clobber else Role.DEF))
-        return results
+            operands[index] = register.operand(Role.DEF | Role.EARLY_CLOBBER if slot.is_early_clobber else Role.DEF)
+        return operands
+
+    def _append(self, opcode: Opcode, operands: list[Operand]) -> Instruction:
+        instruction = Instruction(opcode, operands)
+        instruction.position = self.position
+        return self.block.insert(instruction)
 
     def _through_bus(self, operation: GcnOpcode, slot: GcnSlot, source: Operand, on_bus: list[Operand]) -> Operand:
         target = self.target
@@ -239,8 +246,15 @@ class Emitter:
                 pieces.append(self.undefined(is_vector))
             else:
                 pieces.append(self.to_vgpr(part) if is_vector else self.to_sgpr(part))
-            pieces.append(sub_index(sub_register(index)))
+            pieces.append(_PART_INDICES[index])
         return self.compute(REG_SEQUENCE, tuple_class, pieces)
+
+
+def _with_dead_scc(implicit: list[Operand]) -> list[Operand]:
+    for operand in implicit:
+        if operand.register is SCC and operand.is_def:
+            return [_DEAD_SCC if each is operand else each for each in implicit]
+    return implicit
 
 
 def _is_run(parts: list[Operand], tuple_class: RegisterClass) -> bool:

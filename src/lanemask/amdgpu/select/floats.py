@@ -17,41 +17,41 @@ from lanemask.mir.model import Operand
 
 # By predicate.
 _RELATIONS: Final = "F EQ GT GE LT LE LG O U NLG NLE NLT NGE NGT NEQ TRU".split()  # noqa: SIM905
-# The intrinsics that are one instruction, with {} for the type of the first operand.
+# The intrinsics that are one instruction, whose name ends in the type of the first operand.
 SINGLE_INSTRUCTIONS: Final = {
-    "llvm.fma": "V_FMA_{}",
-    "llvm.fmuladd": "V_FMA_{}",
-    "llvm.minnum": "V_MIN_{}",
-    "llvm.maxnum": "V_MAX_{}",
-    "llvm.minimum": "V_MINIMUM_{}",
-    "llvm.maximum": "V_MAXIMUM_{}",
-    "llvm.floor": "V_FLOOR_{}",
-    "llvm.ceil": "V_CEIL_{}",
-    "llvm.trunc": "V_TRUNC_{}",
-    "llvm.rint": "V_RNDNE_{}",
-    "llvm.amdgcn.rcp": "V_RCP_{}",
-    "llvm.amdgcn.rsq": "V_RSQ_{}",
-    "llvm.amdgcn.sqrt": "V_SQRT_{}",
-    "llvm.amdgcn.exp2": "V_EXP_{}",
-    "llvm.amdgcn.log": "V_LOG_{}",
-    "llvm.amdgcn.sin": "V_SIN_{}",
-    "llvm.amdgcn.cos": "V_COS_{}",
-    "llvm.amdgcn.fract": "V_FRACT_{}",
-    "llvm.amdgcn.frexp.mant": "V_FREXP_MANT_{}",
-    "llvm.amdgcn.div.fixup": "V_DIV_FIXUP_{}",
-    "llvm.amdgcn.trig.preop": "V_TRIG_PREOP_{}",
-    "llvm.amdgcn.fmed3": "V_MED3_{}",
-    "llvm.amdgcn.class": "V_CMP_CLASS_{}",
-    "llvm.amdgcn.fmul.legacy": "V_MUL_LEGACY_{}",
-    "llvm.amdgcn.fma.legacy": "V_FMA_LEGACY_{}",
-    "llvm.amdgcn.cubeid": "V_CUBEID_{}",
-    "llvm.amdgcn.cubema": "V_CUBEMA_{}",
-    "llvm.amdgcn.cubesc": "V_CUBESC_{}",
-    "llvm.amdgcn.cubetc": "V_CUBETC_{}",
-    "llvm.amdgcn.cvt.pkrtz": "V_CVT_PKRTZ_F16_{}",
-    "llvm.amdgcn.cvt.pknorm.i16": "V_CVT_PKNORM_I16_{}",
-    "llvm.amdgcn.cvt.pknorm.u16": "V_CVT_PKNORM_U16_{}",
-    "llvm.amdgcn.cvt.pk.u8.f32": "V_CVT_PK_U8_{}",
+    "llvm.fma": "V_FMA_",
+    "llvm.fmuladd": "V_FMA_",
+    "llvm.minnum": "V_MIN_",
+    "llvm.maxnum": "V_MAX_",
+    "llvm.minimum": "V_MINIMUM_",
+    "llvm.maximum": "V_MAXIMUM_",
+    "llvm.floor": "V_FLOOR_",
+    "llvm.ceil": "V_CEIL_",
+    "llvm.trunc": "V_TRUNC_",
+    "llvm.rint": "V_RNDNE_",
+    "llvm.amdgcn.rcp": "V_RCP_",
+    "llvm.amdgcn.rsq": "V_RSQ_",
+    "llvm.amdgcn.sqrt": "V_SQRT_",
+    "llvm.amdgcn.exp2": "V_EXP_",
+    "llvm.amdgcn.log": "V_LOG_",
+    "llvm.amdgcn.sin": "V_SIN_",
+    "llvm.amdgcn.cos": "V_COS_",
+    "llvm.amdgcn.fract": "V_FRACT_",
+    "llvm.amdgcn.frexp.mant": "V_FREXP_MANT_",
+    "llvm.amdgcn.div.fixup": "V_DIV_FIXUP_",
+    "llvm.amdgcn.trig.preop": "V_TRIG_PREOP_",
+    "llvm.amdgcn.fmed3": "V_MED3_",
+    "llvm.amdgcn.class": "V_CMP_CLASS_",
+    "llvm.amdgcn.fmul.legacy": "V_MUL_LEGACY_",
+    "llvm.amdgcn.fma.legacy": "V_FMA_LEGACY_",
+    "llvm.amdgcn.cubeid": "V_CUBEID_",
+    "llvm.amdgcn.cubema": "V_CUBEMA_",
+    "llvm.amdgcn.cubesc": "V_CUBESC_",
+    "llvm.amdgcn.cubetc": "V_CUBETC_",
+    "llvm.amdgcn.cvt.pkrtz": "V_CVT_PKRTZ_F16_",
+    "llvm.amdgcn.cvt.pknorm.i16": "V_CVT_PKNORM_I16_",
+    "llvm.amdgcn.cvt.pknorm.u16": "V_CVT_PKNORM_U16_",
+    "llvm.amdgcn.cvt.pk.u8.f32": "V_CVT_PK_U8_",
 }
 _SUFFIXES: Final = {types.HALF: "F16", types.FLOAT: "F32", types.DOUBLE: "F64", types.I32: "I32", types.I16: "I16"}
 _MOST_FUSED_USERS: Final = 4
@@ -135,7 +135,7 @@ def _is_from_short(select: Selector, conversion: Instruction) -> bool:
 
 def select_single_instruction(select: Selector, call: Instruction) -> None:
     arguments = call.operands[:-1]
-    name = SINGLE_INSTRUCTIONS[call.intrinsic].format(_suffix(select, arguments[0].type.scalar))
+    name = SINGLE_INSTRUCTIONS[call.intrinsic] + _suffix(select, arguments[0].type.scalar)
     _define(select, call, name, arguments, [0] * len(arguments))
 
 
@@ -207,7 +207,7 @@ def _define(select: Selector, instruction: Instruction, name: str, values: list[
     if values[0].type.is_vector:
         select_packed_floats(select, instruction, name, values, modifiers)
         return
-    if not sum(modifiers) and _is_scalar(select, name, values):
+    if not any(modifier != 0 for modifier in modifiers) and _is_scalar(select, name, values):
         sources = [select.part(value) for value in values]
         if len(sources) == 3:
             sources[2] = select.to_sgpr(sources[2])
@@ -225,14 +225,14 @@ def _scalar_name(name: str) -> str:
 
 def _is_scalar(select: Selector, name: str, values: list[Value]) -> bool:
     """The scalar unit has no modifiers, so what would need one is left to the vector unit."""
-    if not select.target.has(Feature.SCALAR_FLOAT) or not select.target.has_opcode(_scalar_name(name)):
+    if not select.target.has(Feature.SCALAR_FLOAT):
         return False
     for value in values:
         if isinstance(value, Instruction) and (in_vgpr(select.part(value)) or _strip_modifiers(value, 0)[1]):
             return False
         if isinstance(value, Argument) and in_vgpr(select.part(value)):
             return False
-    return True
+    return select.target.has_opcode(_scalar_name(name))
 
 
 def _emit(select: Selector, name: str, values: list[Value], modifiers: list[int]) -> mir.Instruction:

@@ -13,8 +13,8 @@ from lanemask.amdgpu.select.casts import wanted_extension
 from lanemask.amdgpu.select.emitter import UNDEFINED, ZERO, any_in_vgpr, parts_of, word
 from lanemask.amdgpu.select.selector import Selector, Upper
 from lanemask.ir.constants import Constant
-from lanemask.ir.model import Argument, Instruction, Value, Variable
-from lanemask.ir.opcodes import Flag, Op, Ordering
+from lanemask.ir.model import Argument, Instruction, Variable
+from lanemask.ir.opcodes import Flag, Ordering
 from lanemask.ir.target import Space
 from lanemask.mir import model as mir
 from lanemask.mir.frame import Access, MemoryAccess, StackObject
@@ -29,13 +29,14 @@ _STACK_ALIGNMENT: Final = 16
 
 def select_load(select: Selector, load: Instruction) -> None:
     size = select.layout.store_size(load.type)
-    is_invariant = _is_invariant(load)
+    is_invariant = _is_invariant(select, load)
+    flags = Access.LOAD | Access.INVARIANT if is_invariant else Access.LOAD
     if _is_scalar(select, load, size, is_invariant):
-        select.define(load, _scalar_load(select, load, size))
+        select.define(load, _scalar_load(select, load, size, flags))
         return
     upper = wanted_extension(load) if size < 4 and load.type.is_integer else Upper.ANYTHING
     emitted = load_from(select, vector_address(select, load), size, load.align, upper == Upper.SIGN)
-    emitted.accesses = select.access(load, Access.LOAD | Access.INVARIANT if is_invariant else Access.LOAD, size)
+    emitted.accesses = select.access(load, flags, size)
     if size < 4:
         select.define_word(load, emitted.result.use(), upper or Upper.ZEROS)
     else:
@@ -142,12 +143,10 @@ def _pair_offsets(select: Selector, address: Address, element: int) -> None:
     operands["offset0"], operands["offset1"] = immediate(first), immediate(first + 1)
 
 
-def _is_invariant(load: Instruction) -> bool:
-    pointer: Value = load.pointer
-    if pointer.type.address_space in (Space.CONSTANT, CONSTANT_32_BIT) or "invariant.load" in load.metadata:
+def _is_invariant(select: Selector, load: Instruction) -> bool:
+    if load.pointer.type.address_space in (Space.CONSTANT, CONSTANT_32_BIT) or "invariant.load" in load.metadata:
         return True
-    while isinstance(pointer, Instruction) and pointer.opcode in (Op.GEP, Op.ADDRSPACECAST):
-        pointer = pointer.operands[0]
+    pointer = select.origin(load.pointer)
     if isinstance(pointer, Argument):
         return pointer.function.is_kernel and pointer.attributes.has("noalias") and pointer.attributes.has("readonly")
     return isinstance(pointer, Variable) and pointer.is_constant
@@ -165,13 +164,12 @@ def _is_scalar(select: Selector, load: Instruction, size: int, is_invariant: boo
     return load.pointer.number < 0 or not any_in_vgpr(select.parts(load.pointer))
 
 
-def _scalar_load(select: Selector, load: Instruction, size: int) -> list[Operand]:
+def _scalar_load(select: Selector, load: Instruction, size: int, flags: int) -> list[Operand]:
     parts: list[Operand] = []
     for piece in (8, 4) if size == 12 and not select.target.has_opcode("S_LOAD_DWORDX3_IMM") else (max(size, 4),):
         address = scalar_address(select, load.pointer, 4 * len(parts))
         emitted = select.by_name(f"S_LOAD_{DWORDS[piece]}{address.suffix}", address.operands)
-        is_invariant = _is_invariant(load)
-        emitted.accesses = select.access(load, Access.LOAD | Access.INVARIANT if is_invariant else Access.LOAD, piece)
+        emitted.accesses = select.access(load, flags, piece)
         emitted.accesses[0].offset = 4 * len(parts)
         parts += parts_of(emitted.result.use())
     return parts

@@ -16,7 +16,7 @@ from lanemask.ir.analysis.known_bits import KnownBits
 from lanemask.ir.analysis.uniformity import Uniformity
 from lanemask.ir.constants import Constant, Undefined, member_of
 from lanemask.ir.model import Global, Instruction, Value
-from lanemask.ir.opcodes import Flag
+from lanemask.ir.opcodes import Flag, Op
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 from lanemask.mir import model as mir
@@ -59,6 +59,7 @@ class Selector(Emitter):
         self.shifted_bases: dict[tuple[Value, int], list[Operand]] = {}  # pointers plus constants, in this block
         self.stack_objects: dict[Value, int] = {}
         self.memory_is_pristine = False  # whether global memory is still as the kernel found it
+        self._origins: dict[Value, Value] = {}
         self._parts = [_UNSELECTED] * self.uniformity.value_count
         self._upper = [Upper.ANYTHING] * self.uniformity.value_count
 
@@ -107,6 +108,16 @@ class Selector(Emitter):
 
     def is_divergent(self, value: Value) -> bool:
         return self.uniformity.is_divergent(value)
+
+    def origin(self, pointer: Value) -> Value:
+        """What offsets and casts derive a pointer from. Each link of a chain is followed once."""
+        chain: list[Value] = []
+        while isinstance(pointer, Instruction) and (pointer.opcode == Op.GEP or pointer.opcode == Op.ADDRSPACECAST):
+            chain.append(pointer)
+            pointer = self._origins.get(pointer, pointer.operands[0])
+        for link in chain:
+            self._origins[link] = pointer
+        return pointer
 
     def access(self, instruction: Instruction, flags: int, size: int) -> list[MemoryAccess]:
         """The memory operand of a load, a store or an atomic."""

@@ -20,8 +20,12 @@ from lanemask.mir.mobility import Mobility, reads_changing_memory
 from lanemask.mir.model import Block, Function, Instruction, Kind, Role
 from lanemask.mir.opcodes import COPY, Opcode, Trait
 
-_HASH_MASK: Final = (1 << 40) - 1
-_HASH_FACTOR: Final = 1_000_003
+# Multiply-with-carry, since compiled code multiplies quickly only below 2**30.
+_HASH_BITS: Final = 30
+_HASH_MASK: Final = (1 << _HASH_BITS) - 1
+_HASH_FACTOR: Final = 1_000_000_007
+_WORD_LIMIT: Final = 1 << 32
+_WIDE_MODULUS: Final = (1 << 40) - 1
 
 
 def eliminate_common_subexpressions(function: Function) -> None:
@@ -37,25 +41,31 @@ class _Eliminator:
         self.available: dict[int, Instruction] = {}
         self.opcode_numbers: dict[Opcode, int] = {}  # numbered as met, so that hashes are the same in every run
         self.text_numbers: dict[str, int] = {}
-        self.has_no_kills = [False] * len(function.registers)
 
     def visit(self, block: Block) -> None:
-        entered: list[int] = []
+        first_entered: Instruction | None = None
         following = block.first
         while following is not None:
             instruction, following = following, following.next
             if self._is_candidate(instruction):
                 key = self._hash(instruction)
-                earlier = self.available.get(key)
-                if earlier is not None and self._can_reuse(earlier, instruction):
-                    self._replace(instruction, earlier)
-                else:
+                earlier = self.available.setdefault(key, instruction)
+                if earlier is not instruction:
+                    if self._can_reuse(earlier, instruction):
+                        self._replace(instruction, earlier)
+                        continue
                     self.available[key] = instruction
-                    entered.append(key)
-            elif entered and self.mobility.restores_lanes(instruction):
-                for key in entered:
-                    self.available.pop(key, instruction)
-                entered = []
+                first_entered = first_entered or instruction
+            elif first_entered is not None and self.mobility.restores_lanes(instruction):
+                self._forget(first_entered, instruction)
+                first_entered = None
+
+    def _forget(self, first: Instruction, end: Instruction) -> None:
+        instruction: Instruction | None = first
+        while instruction is not None and instruction is not end:
+            if self._is_candidate(instruction):
+                self.available.pop(self._hash(instruction), instruction)
+            instruction = instruction.next
 
     def _is_candidate(self, instruction: Instruction) -> bool:
         return (
@@ -72,12 +82,14 @@ class _Eliminator:
             if operand.flags & Role.DEF:
                 continue
             if operand.kind == Kind.REGISTER:
-                part = operand.register.number * 512 + operand.sub * 7919 + 257
+                part = (operand.register.number << 9) + operand.sub * 7919 + 257
             else:
-                part = operand.value % _HASH_MASK + operand.sub
-                if operand.text:
+                part = operand.value + operand.sub
+                if not -_WORD_LIMIT < part < _WORD_LIMIT:
+                    part %= _WIDE_MODULUS
+                if operand.kind != Kind.IMMEDIATE and operand.text:
                     part += self.text_numbers.setdefault(operand.text, len(self.text_numbers)) << 20
-            key = key * _HASH_FACTOR + part & _HASH_MASK
+            key = (key & _HASH_MASK) * _HASH_FACTOR + (key >> _HASH_BITS) + part
         return key
 
     def _can_reuse(self, earlier: Instruction, instruction: Instruction) -> bool:
@@ -100,9 +112,7 @@ class _Eliminator:
                 kept = earlier.operands[index]
                 if kept.flags & Role.DEAD:
                     earlier.set_operand(index, kept.register.operand(kept.flags & ~Role.DEAD))
-                if not self.has_no_kills[kept.register.number]:
-                    self.has_no_kills[kept.register.number] = True
-                    kept.register.clear_kill_flags()
+                kept.register.clear_kill_flags()
                 operand.register.replace_uses(kept.register)
         instruction.erase()
 

@@ -16,7 +16,7 @@ from lanemask.core.passes import Form
 from lanemask.mir.edges import falls_through, layout_successor
 from lanemask.mir.manager import MachinePass
 from lanemask.mir.model import Block, Function, Instruction, Mark, Operand, Register, Role
-from lanemask.mir.opcodes import COPY, DEBUG_OPCODES, PHI, Trait
+from lanemask.mir.opcodes import COPY, PHI, Trait
 from lanemask.mir.ssa_updater import SsaUpdater, undefined_at_end
 
 _SIZE_LIMIT: Final = 2  # instructions, branches included
@@ -33,8 +33,10 @@ def duplicate_tails(function: Function) -> None:
     if not tails:
         return
     versions: dict[Register, dict[Block, Register]] = {}
-    for tail in tails:
-        _duplicate(tail, versions)
+    receivers_of = {tail: _duplicate(tail, versions) for tail in tails}
+    for successor in dict.fromkeys([successor for tail in tails for successor in tail.successors]):
+        for phi in successor.phis():
+            _spread_inputs(phi, receivers_of)
     function.set_blocks([block for block in function.blocks if block not in tails])
     updater = SsaUpdater(function)
     for original, by_block in versions.items():
@@ -58,7 +60,7 @@ def _is_short_and_plain(block: Block) -> bool:
     size = 0
     instruction = block.first_non_phi()
     while instruction is not None:
-        size += instruction.opcode not in DEBUG_OPCODES
+        size += not instruction.has(Trait.DEBUG)
         if size > _SIZE_LIMIT or instruction.has(_UNIQUE) or instruction.flags & Mark.BUNDLED:
             return False
         for operand in instruction.operands:
@@ -77,8 +79,8 @@ def _only_jumps(block: Block) -> bool:
     return len(block.successors) == 1 and (branch is None or branch.opcode is block.function.target.jump_opcode())
 
 
-def _duplicate(tail: Block, versions: dict[Register, dict[Block, Register]]) -> None:
-    """The tail's registers keep their other users, for `_repair`."""
+def _duplicate(tail: Block, versions: dict[Register, dict[Block, Register]]) -> list[Block]:
+    """Returns the blocks that got a copy. The tail's registers keep their other users, for `_repair`."""
     following = layout_successor(tail)
     if following is not None and following in tail.successors and falls_through(tail):
         tail.emit(None, tail.function.target.jump_opcode(), [following.operand()])
@@ -99,9 +101,7 @@ def _duplicate(tail: Block, versions: dict[Register, dict[Block, Register]]) -> 
         else:
             for receiver in receivers:
                 _append(receiver, instruction.derive(instruction.opcode, instruction.operands.copy()), versions)
-    for successor in tail.successors:
-        for phi in successor.phis():
-            _spread_input(phi, tail, receivers)
+    return receivers
 
 
 def _append(receiver: Block, copy: Instruction, versions: dict[Register, dict[Block, Register]]) -> None:
@@ -117,17 +117,21 @@ def _append(receiver: Block, copy: Instruction, versions: dict[Register, dict[Bl
     receiver.insert(copy)
 
 
-def _spread_input(phi: Instruction, tail: Block, receivers: list[Block]) -> None:
+def _spread_inputs(phi: Instruction, receivers_of: dict[Block, list[Block]]) -> None:
     operands = phi.operands[:1]
     for index in range(1, len(phi.operands), 2):
         source = phi.block_of_use(index)
-        for block in receivers if source is tail else [source]:
+        for block in receivers_of.get(source) or [source]:
             operands += [phi.operands[index], block.operand()]
     phi.rewrite(PHI, operands)
 
 
 def _repair(updater: SsaUpdater, original: Register, versions: dict[Block, Register]) -> None:
-    variable = updater.variable(original.register_class, list(versions))
+    receivers = list(versions)
+    root = receivers[0].number
+    for receiver in receivers:
+        root = updater.dominators.common_dominator(root, receiver.number)
+    variable = updater.variable(original.register_class, receivers, root)
     for block, version in versions.items():
         variable.assign(block, version)
     for user in dict.fromkeys(original.users()):

@@ -32,8 +32,8 @@ from lanemask.amdgpu.passes.fold_operands.simplify import simplify
 from lanemask.amdgpu.passes.fold_operands.substitute import substitute
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
-from lanemask.mir.edges import divergent_cycles
 from lanemask.mir.manager import MachinePass
+from lanemask.mir.mobility import Mobility
 from lanemask.mir.model import Block, Function, Instruction, Kind, Operand, Register, Role, immediate
 from lanemask.mir.opcodes import COPY, PHI, REG_SEQUENCE, Accepts, Trait
 from lanemask.mir.registers import HIGH_HALF, LOW_HALF, RegisterClass, compose
@@ -51,7 +51,7 @@ class _Folder:
     def __init__(self, function: Function) -> None:
         self._function = function
         self._target = subtarget_of(function)
-        self._is_divergent: list[bool] | None = None
+        self._mobility = Mobility(function)
         self._blocks_setting_m0: dict[Block, None] = {}
 
     def run(self) -> None:
@@ -193,15 +193,7 @@ class _Folder:
         definition = scalar.definition
         if definition is None or definition.block is user.block:
             return False
-        cycles = self._function.graph().cycles()
-        if self._is_divergent is None:
-            self._is_divergent = divergent_cycles(self._function)
-        cycle = cycles.innermost[definition.block.number]
-        while cycle is not None and not cycles.contains(cycle, user.block.number):
-            if self._is_divergent[cycle.number]:
-                return True
-            cycle = cycle.parent
-        return False
+        return self._mobility.leaves_divergent_cycle(definition.block, user.block)
 
 
 def _is_foldable(move: Instruction) -> bool:

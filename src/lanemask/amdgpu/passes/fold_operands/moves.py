@@ -9,7 +9,7 @@ from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.operands import fits_slot
 from lanemask.amdgpu.target import Subtarget
 from lanemask.mir.model import Instruction, Kind, Operand, Register, Role, immediate
-from lanemask.mir.opcodes import COPY, DEBUG_OPCODES, REG_SEQUENCE, Trait
+from lanemask.mir.opcodes import COPY, REG_SEQUENCE, Trait
 from lanemask.mir.registers import HIGH_HALF, LOW_HALF, sub_offset, sub_width
 
 SCAN_LIMIT: Final = 32  # instructions that a question about physical registers may look at
@@ -25,9 +25,8 @@ def is_move(instruction: Instruction) -> bool:
         return len(operands) == 2 or (len(operands) == 3 and operands[2].is_use and operands[2].register.overlaps(EXEC))
     if not operation.traits & Trait.MOVES_IMMEDIATE or not isinstance(operation, GcnOpcode):
         return False
-    return (
-        len(operation.slots) == 2 and operation.sources == [1] and len(operands) == 2 + len(operation.implicit_wave64)
-    )
+    has_one_source = len(operation.slots) == 2 and len(operation.sources) == 1 and operation.sources[0] == 1
+    return has_one_source and len(operands) == 2 + len(operation.implicit_wave64)
 
 
 def constant_of(operand: Operand) -> Operand | None:
@@ -120,7 +119,7 @@ def read_count(register: Register) -> int:
     """Its uses, without those of debug instructions. Only a count of a few is exact."""
     if register.use_count == 0 or register.use_count > _DEBUG_USE_LIMIT:
         return register.use_count
-    return len([user for user in register.users() if user.opcode not in DEBUG_OPCODES])
+    return sum(not user.has(Trait.DEBUG) for user in register.users())
 
 
 def erase_unused_moves(register: Register) -> None:
@@ -141,7 +140,7 @@ def runs_under_same_exec(first: Instruction, second: Instruction) -> bool:
     """Whether `second` follows `first` closely in its block, with no change of `exec` between them."""
     between = first.next
     for _ in range(SCAN_LIMIT):
-        while between is not None and between.opcode in DEBUG_OPCODES:
+        while between is not None and between.has(Trait.DEBUG):
             between = between.next
         if between is second:
             return True
@@ -155,7 +154,7 @@ def is_dead_after(instruction: Instruction, register: Register) -> bool:
     """Whether a physical register is known to hold nothing that is read later."""
     following = instruction.next
     for _ in range(SCAN_LIMIT):
-        while following is not None and following.opcode in DEBUG_OPCODES:
+        while following is not None and following.has(Trait.DEBUG):
             following = following.next
         if following is None:
             successors = instruction.block.successors
