@@ -6,7 +6,7 @@ from typing import Final
 from lanemask.core.errors import Error
 from lanemask.core.passes import Pass
 from lanemask.core.patterns import regex
-from lanemask.core.program import Program
+from lanemask.core.program import Kernel, Program
 from lanemask.ir.target import Options
 from lanemask.mir.model import MachineTarget, Module
 
@@ -36,6 +36,7 @@ class Backend:
         self.emit = emit
         self.emit_assembly = emit_assembly
         self.emit_relocatable: Callable[[Module], bytes] | None = None
+        self.describe: Callable[[Module], list[Kernel]] = lambda module: list(emit(module).kernels.values())
         self.refusal = ""
 
 
@@ -46,6 +47,10 @@ def find_backend(processor: str, features: str, options: Options) -> Backend:
     backend = backend_for_triple(usual_triple(processor), processor, features, options)
     if backend.refusal:
         raise Error(backend.refusal)
+    for name in options.disabled:
+        optional = dict.fromkeys([step.name for step in backend.pipeline if step.optional])
+        if name not in optional:
+            raise Error(f"{processor} has no optional pass '{name}': it has {', '.join(optional)}")
     return backend
 
 
@@ -77,7 +82,7 @@ def backend_for_triple(triple: str, processor: str, features: str, options: Opti
 
 
 def _amdgpu(triple: str, processor: str, features: str, options: Options) -> Backend:
-    from lanemask.amdgpu.emit.program import emit_assembly, emit_program, emit_relocatable
+    from lanemask.amdgpu.emit.program import describe_kernels, emit_assembly, emit_program, emit_relocatable
     from lanemask.amdgpu.isa.processors import SWITCHES, encoded_names, has_encoder
     from lanemask.amdgpu.pipeline import pipeline
     from lanemask.amdgpu.target import Subtarget
@@ -88,6 +93,7 @@ def _amdgpu(triple: str, processor: str, features: str, options: Options) -> Bac
     target.features.update([switch.lstrip("+") for switch in others if not switch.startswith("-")])
     backend = Backend(target, AMDGPU, pipeline(), emit_program, emit_assembly)
     backend.emit_relocatable = emit_relocatable
+    backend.describe = describe_kernels
     if others:
         backend.refusal = f"unknown AMDGPU feature '{others[0].lstrip('+-')}': there are {', '.join(SWITCHES)}"
     if not has_encoder(target.chip):

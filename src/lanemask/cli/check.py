@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from lanemask.backends import processor_in_triple, with_wave_size
 from lanemask.cli import files
+from lanemask.cli.compile import DISABLE_PASS
 from lanemask.core.errors import Error, Location
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
@@ -29,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     passes = parser.add_mutually_exclusive_group()
     passes.add_argument("--llc", metavar="PATH", help="check the passes of this llc, of LLVM 22, and not lanemask's")
     passes.add_argument("--pass", dest="only", metavar="NAME", help="check only this pass")
+    DISABLE_PASS.add_to(parser)
     parser.add_argument("--html", metavar="FILE", help="also write the report as one self-contained page")
     parser.set_defaults(reject=parser.error)
 
@@ -67,9 +69,12 @@ def _check(options: Namespace, launch_file: LaunchFile | None) -> Report:
     is_mir = options.input.lower().endswith(".mir")
     if is_mir and options.llc:
         options.reject("--llc takes LLVM IR, not MIR")
+    if options.disabled and (options.llc or options.only):
+        options.reject("--disable-pass changes lanemask's whole pipeline, so it goes with neither --llc nor --pass")
     text = files.read_text(options.input)
     processor, features = target_of(options, launch_file, text, is_mir)
-    compilation = Compilation(options.input, processor, features, Options(options.level != "0"), options.link)
+    settings = Options(options.level != "0", disabled=options.disabled)
+    compilation = Compilation(options.input, processor, features, settings, options.link)
     subject = Subject(compilation, text, is_mir)
     launch = from_file(launch_file) if launch_file else None
     if options.llc:

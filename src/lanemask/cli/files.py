@@ -1,21 +1,25 @@
 """Reads the commands' inputs and replaces their outputs. A failure is an `Error` that names the file."""
 
-import contextlib
+from __future__ import annotations
+
 import os
 import sys
-from argparse import ArgumentParser
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Final
 
+from lanemask.cli.options import Option
 from lanemask.core.errors import Error, Location
 from lanemask.core.files import as_text, read_file
 
-STANDARD_STREAM = "-"
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
+
+STANDARD_STREAM: Final = "-"
+LINK: Final = Option("--link", "link", "a library of IR or bitcode; may be repeated", [], "FILE")
 
 
 def add_link_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--link", action="append", default=[], metavar="FILE", help="a library of IR or bitcode; may be repeated"
-    )
+    LINK.add_to(parser)
 
 
 def read_bytes(path: str) -> bytes:
@@ -28,13 +32,16 @@ def read_text(path: str) -> str:
 
 def protect_inputs(inputs: Sequence[str], outputs: Sequence[str | None]) -> None:
     """Refuses an output that is one of the inputs, under whatever name."""
-    sources, targets = (
-        [path for path in paths if path and path != STANDARD_STREAM and os.path.isfile(path)]
-        for paths in (inputs, outputs)
-    )
-    for output in targets:
-        if any(os.path.samefile(output, source) for source in sources):
+    sources = _identities(inputs)
+    for identity, output in _identities(outputs).items():
+        if identity in sources:
             raise Error("the output would overwrite this input: give it another name", Location(output))
+
+
+def _identities(paths: Sequence[str | None]) -> dict[tuple[int, int], str]:
+    """Of the files that exist."""
+    found = {path: os.stat(path) for path in paths if path and path != STANDARD_STREAM and os.path.isfile(path)}
+    return {(status.st_dev, status.st_ino): path for path, status in found.items()}
 
 
 def write_bytes(path: str, data: bytes) -> None:
@@ -55,5 +62,5 @@ def write_bytes(path: str, data: bytes) -> None:
     except OSError as error:
         raise Error(f"cannot write it: {error.strerror}", Location(path)) from None
     finally:
-        with contextlib.suppress(OSError):
+        if os.path.lexists(temporary):
             os.remove(temporary)

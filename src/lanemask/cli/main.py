@@ -1,27 +1,18 @@
 """The `lanemask` command."""
 
-from argparse import ArgumentParser
+import sys
 
-import lanemask
-from lanemask.cli import check, compile, fuzz, reduce, run
-from lanemask.cli.status import exit_status, version
-
-_COMMANDS = (
-    ("compile", compile, "compile LLVM IR to a code object, assembly or PTX"),
-    ("run", run, "run a kernel in the emulator or on a GPU, and compare its buffers with the expected ones"),
-    ("check", check, "run a kernel after every pass, and name the first pass that changes its results"),
-    ("fuzz", fuzz, "compile and run random kernels, and save those whose results are wrong"),
-    ("reduce", reduce, "shrink a kernel while the same pass fails on it, and write it as a lit test"),
-)
+from lanemask.cli import compile
+from lanemask.cli.options import read_plainly
+from lanemask.cli.status import exit_status
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = ArgumentParser(prog="lanemask", description=lanemask.__doc__)
-    parser.add_argument("--version", action="version", version=version())
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module, summary in _COMMANDS:
-        command = commands.add_parser(name, help=summary, description=summary)
-        module.add_arguments(command)
-        command.set_defaults(execute=module.execute)
-    options = parser.parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    plain = read_plainly(words[1:], compile.OPTIONS) if words[:1] == ["compile"] else None
+    if plain is not None:
+        return exit_status(lambda: compile.execute(plain))
+    from lanemask.cli.commands import parse
+
+    options = parse(words)
     return exit_status(lambda: int(options.execute(options)))

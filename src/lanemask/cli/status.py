@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Callable
+from typing import Final
 
 import lanemask
 from lanemask import driver
-from lanemask.core.errors import internal_error
+from lanemask.core.errors import Error, internal_error
 
-_INTERRUPTED = 130
+_INTERRUPTED: Final = 130
 
 
 def version() -> str:
@@ -17,8 +18,10 @@ def version() -> str:
 
 def exit_status(execute: Callable[[], int]) -> int:
     try:
-        return execute()
-    except lanemask.Error as error:
+        status = execute()
+        sys.stdout.flush()
+        return status
+    except Error as error:
         print(error, file=sys.stderr)
         return 1
     except BrokenPipeError:
@@ -28,7 +31,7 @@ def exit_status(execute: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except MemoryError:
-        print(lanemask.Error("out of memory"), file=sys.stderr)
+        print(Error("out of memory"), file=sys.stderr)
         return 1
     except Exception as cause:
         print(internal_error("the command", cause), file=sys.stderr)

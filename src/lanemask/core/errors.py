@@ -1,6 +1,10 @@
 """The one exception that lanemask raises for bad input, and the places it points at."""
 
-from typing import Final
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing` takes longer than most compilations
+if TYPE_CHECKING:
+    from typing import Final
 
 NO_POSITION: Final = -1
 POSITION_BITS: Final = 32  # of an offset. An instruction has its debug location above them: see `ir.lines`
@@ -67,7 +71,7 @@ class Source:
         self.text = text
         self.linked: list[tuple[int, Source]] = []  # libraries, and the position at which each begins
 
-    def link(self, library: "Source") -> int:
+    def link(self, library: Source) -> int:
         """Make room for a library's positions, and return what must be added to each."""
         start, last = self.linked[-1] if self.linked else (0, self)
         self.linked.append((start + len(last.text) + 1, library))

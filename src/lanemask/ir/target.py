@@ -22,11 +22,13 @@ class Options:
         fp_contract: str = "on",
         max_vector_registers: int = 0,
         max_scalar_registers: int = 0,
+        disabled: list[str] | None = None,
     ) -> None:
         self.optimize = optimize
         self.fp_contract = fp_contract  # "on" fuses what the IR marks `contract`, "fast" all, "off" nothing
         self.max_vector_registers = max_vector_registers
         self.max_scalar_registers = max_scalar_registers
+        self.disabled = disabled or []  # optional passes, by name
         self.sink_to_avoid_spills = False
 
 

@@ -93,8 +93,9 @@ def check_form(step: Pass, module: Module) -> None:
 
 
 def scheduled(pipeline: list[Pass], module: Module) -> list[Pass]:
-    """At -O0, without the optional passes."""
-    return [step for step in pipeline if module.target.options.optimize or not step.optional]
+    """Without the optional passes that are switched off, as all are at -O0."""
+    options = module.target.options
+    return [step for step in pipeline if not step.optional or (options.optimize and step.name not in options.disabled)]
 
 
 def run_pipeline(pipeline: list[Pass], module: Module, observer: Observer | None = None) -> None:

@@ -17,7 +17,7 @@ from lanemask.amdgpu.isa.processors import encoded_names, has_encoder
 from lanemask.amdgpu.kernarg import code_object_version
 from lanemask.amdgpu.target import Subtarget
 from lanemask.core.errors import NO_POSITION
-from lanemask.core.program import Program
+from lanemask.core.program import Kernel, Program
 from lanemask.ir import model as ir
 from lanemask.ir.lines import Lines
 from lanemask.mir.model import Module
@@ -42,6 +42,10 @@ def emit_relocatable(module: Module) -> bytes:
 
 def emit_assembly(module: Module) -> str:
     return _Emission(module).assembly()
+
+
+def describe_kernels(module: Module) -> list[Kernel]:
+    return [kernel.summary() for kernel in _Emission(module).kernels]
 
 
 def _binary_emission(module: Module) -> "_Emission":
