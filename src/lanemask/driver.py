@@ -47,7 +47,8 @@ def compile(
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return compilation.backend.emit(compilation.lower(text))
+        module = compilation.lower(text)
+        return _owning(compilation.backend.emit(module), module)
     except Error:
         raise
     except Exception as cause:
@@ -55,6 +56,28 @@ def compile(
     finally:
         if was_collecting:
             gc.enable()
+
+
+class _Listing:
+    """Keeps a module for as long as its assembly may still be asked for."""
+
+    def __init__(self, program: Program, module: Module) -> None:
+        self._program = program
+        self._module = module
+
+    def text(self) -> str:
+        return self._program.text
+
+    def __del__(self) -> None:
+        self._module.release()
+
+
+def _owning(program: Program, module: Module) -> Program:
+    """The same program, which frees `module` as soon as it can."""
+    if program.binary is None:
+        module.release()
+        return program
+    return Program(program.target, program.kernels, program.binary, _Listing(program, module).text)
 
 
 def read_ir(text: str, name: str, target: MachineTarget) -> Module:

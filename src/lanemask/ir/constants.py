@@ -10,7 +10,7 @@ class Constant(Value):
 
     def __init__(self, type: Type, bits: int) -> None:
         super().__init__(type)
-        self.bits = bits & (1 << type.bits) - 1
+        self.bits = bits & (1 << type.bits) - 1 if bits >> type.bits else bits  # a 64-bit mask is a slow integer
 
     @property
     def signed(self) -> int:

@@ -17,6 +17,8 @@ from lanemask.ir.opcodes import Effect, Op, Ordering, is_terminator
 from lanemask.ir.target import Target
 from lanemask.ir.types import Type
 
+_WIDE: Final = 16  # operands. A phi may have thousands, which must not be searched once for each
+
 
 class Value:
     def __init__(self, type: Type, name: str = "") -> None:
@@ -24,34 +26,82 @@ class Value:
         self.name = name  # without its sigil; "" for a numbered value. The printer makes local names unique
         self.number = -1  # of arguments and instructions, from the last `Function.number_values`
         self.use_count = 0
-        self._users: list[Instruction] = []  # dropped uses stay until `users` is asked, so dropping one is O(1)
+        # Dropped uses stay until `users` is asked, so dropping one is O(1). Most values have one user, and no list.
+        self._user: Instruction | None = None
+        self._users: list[Instruction] | None = None
+        self._wide_index = 0  # where it last became an operand of a wide instruction
 
     def users(self) -> list[Instruction]:
         """One entry for each use. Copy the list before a loop that adds uses of this value."""
-        if len(self._users) != self.use_count:
-            current = []
-            for user in dict.fromkeys(self._users):
-                for operand in user.operands:
-                    if operand is self:
-                        current.append(user)
-            self._users = current
-        return self._users
+        users = self._users
+        if users is None:
+            user = self._user
+            users = [] if user is None or not self.use_count else [user]
+        elif len(users) != self.use_count:
+            current = self._current_users(users, True)
+            users = current if len(current) == self.use_count else self._current_users(users, False)
+        self._users = users
+        return users
 
     def replace_uses(self, replacement: Value) -> None:
         if replacement is self:
             return
-        for user in self._users:
-            operands = user.operands
-            for index in range(len(operands)):
-                if operands[index] is self:
-                    operands[index] = replacement
-                    replacement._add_use(user)
-        self._users = []
-        self.use_count = 0
+        users, last = self._users, self._user
+        if users is not None:
+            last = None
+            for user in users:
+                if user is not last and self.use_count:
+                    last = user if self._hand_over(user, replacement) else None
+        elif last is not None and self.use_count:
+            self._hand_over(last, replacement)
+        self._forget_users()
 
-    def _add_use(self, user: Instruction) -> None:
-        self._users.append(user)
+    def _hand_over(self, user: Instruction, replacement: Value) -> bool:
+        """Replace at least one use in `user`, if it has any. Whether it is certain to have no more."""
+        operands = user.operands
+        is_located = self._is_at_wide_index(operands)
+        start = self._wide_index if is_located else 0
+        for index in range(start, start + 1 if is_located else len(operands)):
+            if operands[index] is self:
+                user.set_operand(index, replacement)
+        return not is_located
+
+    def _current_users(self, users: list[Instruction], assumes_one_wide_use: bool) -> list[Instruction]:
+        current = []
+        for user in users:
+            if user.is_marked:
+                continue
+            user.is_marked = True
+            if assumes_one_wide_use and self._is_at_wide_index(user.operands):
+                current.append(user)
+                continue
+            for operand in user.operands:
+                if operand is self:
+                    current.append(user)
+        for user in users:
+            user.is_marked = False
+        return current
+
+    def _is_at_wide_index(self, operands: list[Value]) -> bool:
+        return _WIDE <= self._wide_index < len(operands) and operands[self._wide_index] is self
+
+    def _add_use(self, user: Instruction, index: int) -> None:
+        users, first = self._users, self._user
+        if not self.use_count:
+            self._user = user
+            self._users = None
+        elif users is not None:
+            users.append(user)
+        elif first is not None:
+            self._users = [first, user]
+        if index >= _WIDE:
+            self._wide_index = index
         self.use_count += 1
+
+    def _forget_users(self) -> None:
+        self._user = None
+        self._users = None
+        self.use_count = 0
 
 
 class Metadata:
@@ -67,6 +117,7 @@ class Metadata:
 NO_METADATA: Final[dict[str, Metadata]] = {}
 NO_BLOCKS: Final[list[Block]] = []
 NO_INDICES: Final[list[int]] = []
+_NO_OPERANDS: Final[list[Value]] = []
 
 
 class CallSite:
@@ -112,8 +163,9 @@ class Instruction(Value):
         self.call = PLAIN_CALL
         self.metadata = NO_METADATA  # without `!dbg`, which is part of the position
         self.position = NO_POSITION
-        for operand in operands:
-            operand._add_use(self)
+        self.is_marked = False  # for one routine, which clears it again before it asks for any `users`
+        for index in range(len(operands)):
+            operands[index]._add_use(self, index)
 
     @property
     def is_erased(self) -> bool:
@@ -166,14 +218,14 @@ class Instruction(Value):
     def set_operand(self, index: int, value: Value) -> None:
         self.operands[index].use_count -= 1
         self.operands[index] = value
-        value._add_use(self)
+        value._add_use(self, index)
 
     def set_operands(self, operands: list[Value]) -> None:
         for operand in self.operands:
             operand.use_count -= 1
         self.operands = operands
-        for operand in operands:
-            operand._add_use(self)
+        for index in range(len(operands)):
+            operands[index]._add_use(self, index)
 
     def set_target(self, index: int, block: Block) -> None:
         """Redirect a terminator's edge, or rename a phi's predecessor. The phis of the successors are the caller's."""
@@ -184,17 +236,17 @@ class Instruction(Value):
 
     def incoming(self, predecessor: Block) -> Value:
         """A phi's value on the edge from `predecessor`."""
-        for index, block in enumerate(self.targets):
-            if block is predecessor:
-                return self.operands[index]
-        raise self.error("this phi has no value for one of its block's predecessors")
+        index = _index_of(predecessor, self.targets)
+        if index < 0:
+            raise self.error("this phi has no value for one of its block's predecessors")
+        return self.operands[index]
 
     def add_incoming(self, value: Value, predecessor: Block) -> None:
         if self.targets is NO_BLOCKS:
             self.targets = []
         self.targets.append(predecessor)
+        value._add_use(self, len(self.operands))
         self.operands.append(value)
-        value._add_use(self)
 
     def set_incoming(self, values: list[Value], predecessors: list[Block]) -> None:
         self.set_operands(values)
@@ -202,7 +254,8 @@ class Instruction(Value):
 
     def remove_incoming(self, predecessor: Block) -> Value:
         """Drop one of a phi's entries for `predecessor`, and return its value."""
-        index = self.targets.index(predecessor)
+        index = _index_of(predecessor, self.targets)
+        assert index >= 0
         self.targets.pop(index)
         value = self.operands.pop(index)
         value.use_count -= 1
@@ -283,6 +336,7 @@ class Block:
         instruction.block = self
         instruction.previous = previous
         instruction.next = before
+        self.function._opcodes |= 1 << instruction.opcode
         if previous is None:
             self.first = instruction
         else:
@@ -298,8 +352,13 @@ class Block:
 
     def rename_predecessor(self, old: Block, new: Block) -> None:
         """Make this block's phis name `new` wherever they name `old`."""
-        for phi in self.phis():
-            phi.targets = [new if block is old else block for block in phi.targets]
+        phi = self.first
+        while phi is not None and phi.opcode == Op.PHI:
+            targets = phi.targets
+            for index in range(len(targets)):
+                if targets[index] is old:
+                    targets[index] = new
+            phi = phi.next
 
     def split_before(self, instruction: Instruction, name: str = "") -> Block:
         """Move `instruction` and all after it to a new block. This block is left without a terminator."""
@@ -319,8 +378,32 @@ class Block:
         self.function._graph = None
 
     def _drop_predecessor(self, block: Block) -> None:
-        self.predecessors.remove(block)
+        index = _index_of(block, self.predecessors)
+        assert index >= 0
+        self.predecessors.pop(index)
         self.function._graph = None
+
+    def _release(self) -> None:
+        instruction = self.first
+        while instruction is not None:
+            following = instruction.next
+            instruction._forget_users()
+            instruction.operands = _NO_OPERANDS
+            instruction.previous = instruction.next = None
+            instruction = following
+        self.first = self.last = None
+        self.predecessors = NO_BLOCKS
+
+
+def _index_of(block: Block, blocks: list[Block]) -> int:
+    """It searches from both ends, since passes take the edges of a wide join in order, or in reverse. -1 if absent."""
+    last = len(blocks) - 1
+    for index in range(last // 2 + 1):
+        if blocks[index] is block:
+            return index
+        if blocks[last - index] is block:
+            return last - index
+    return -1
 
 
 class Argument(Value):
@@ -378,6 +461,7 @@ class Function(Global):
         self.result_attributes = NO_ATTRIBUTES
         self.blocks: list[Block] = []
         self._graph: FlowGraph | None = None
+        self._opcodes = 0  # a bit for each that it has ever held
         self.arguments = [Argument(type, index, self) for index, type in enumerate(signature.parameters)]
 
     @property
@@ -396,6 +480,18 @@ class Function(Global):
             while instruction is not None:
                 listed.append(instruction)
                 instruction = instruction.next
+        return listed
+
+    def instructions_with(self, opcode: int) -> list[Instruction]:
+        """A snapshot in block order. It costs nothing if the function has never held one."""
+        listed: list[Instruction] = []
+        if self._opcodes >> opcode & 1:
+            for block in self.blocks:
+                instruction = block.first
+                while instruction is not None:
+                    if instruction.opcode == opcode:
+                        listed.append(instruction)
+                    instruction = instruction.next
         return listed
 
     def number_values(self) -> int:
@@ -468,6 +564,20 @@ class Module:
             if len(entry.operands) == 3 and entry.operands[1] == name:
                 return entry.operands[2]
         return None
+
+    def release(self) -> None:
+        """Cut the cycles of references, so that the module is freed without the cycle collector. It is useless then."""
+        for symbol in self.globals.values():
+            symbol._forget_users()
+            if isinstance(symbol, Function):
+                for block in symbol.blocks:
+                    block._release()
+                symbol.blocks = NO_BLOCKS
+                symbol.arguments = []
+        self.globals = {}
+        self.intrinsic_cache = {}
+        self.named_metadata = {}
+        self.numbered_metadata = {}
 
 
 DETACHED: Final = Block(Function(Module(Source("", "")), "", types.function(types.VOID, [])))

@@ -491,6 +491,29 @@ class Function:
         self.registers.append(register)
         return register
 
+    def drop_registers(self) -> None:
+        """Forget the virtual registers, which no instruction may read or write from now on."""
+        for register in self.registers:
+            register.definitions.clear()
+            register._users.clear()
+            register._use = None
+        self.registers = []
+
+    def release(self) -> None:
+        """Cut the cycles of references, so that it is freed without the cycle collector. It is useless then."""
+        self.drop_registers()
+        for block in self.blocks:
+            instruction = block.first
+            while instruction is not None:
+                following = instruction.next
+                instruction.previous = instruction.next = None
+                instruction = following
+            block.first = block.last = None
+            block.successors.clear()
+            block.predecessors.clear()
+            block.probabilities.clear()
+        self.blocks = []
+
     def add_block(self, name: str = "") -> Block:
         """A new block at the end of the layout."""
         block = Block(self, name)
@@ -542,6 +565,12 @@ class Module:
         self.target = target
         self.functions: list[Function] = []
         self.source_text = ""  # the IR as a MIR file embedded it, whose metadata numbers the machine code names
+
+    def release(self) -> None:
+        """Free it now, at a third of what the cycle collector would take. It is useless then."""
+        for function in self.functions:
+            function.release()
+        self.source.release()
 
 
 class MachineTarget(Target):
