@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,6 +30,8 @@ INTERPRETED = (
     "amdgpu/isa/operand_parser.py",
     "amdgpu/isa/parser.py",
 )
+COMPILE_COMMAND = ("cli/compile.py", "cli/files.py", "cli/main.py", "cli/options.py", "cli/status.py")
+WHOLE_PROGRAM = ("-flto=auto", "-fno-plt")  # inlines mypyc's helpers, and small functions across modules
 
 
 class ParallelBuild(build_ext):
@@ -50,13 +53,14 @@ def extensions():
         return []
     from mypyc.build import mypycify
 
-    modules = [
-        str(path)
-        for path in sorted(PACKAGE.rglob("*.py"))
-        if path.name != "__init__.py" and not path.relative_to(PACKAGE).as_posix().startswith(INTERPRETED)
-    ]
-    flags = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*flags, *modules], opt_level="2", debug_level="0", multi_file=True, group_name="lanemask")
+    names = [path.relative_to(PACKAGE).as_posix() for path in sorted(PACKAGE.rglob("[!_]*.py"))]
+    modules = [str(PACKAGE / name) for name in names if name in COMPILE_COMMAND or not name.startswith(INTERPRETED)]
+    arguments = ["--config-file=scripts/mypyc.ini", *modules]
+    built = mypycify(arguments, opt_level="2", debug_level="0", multi_file=True, group_name="lanemask")
+    if "gcc" in os.environ.get("CC", sysconfig.get_config_var("CC") or "") and sys.platform == "linux":
+        built[0].extra_compile_args = [*built[0].extra_compile_args, *WHOLE_PROGRAM]
+        built[0].extra_link_args = [*WHOLE_PROGRAM, "-O2", "-g0"]
+    return built
 
 
 setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})
