@@ -16,7 +16,7 @@ INTERPRETED = (
     "cli/",
     "triton/",
     "tinygrad/",
-    "pytest_plugin.py",
+    "pytest_plugin/",
     "validate/",
     "runtime/",
     "mir/text/",

@@ -11,10 +11,14 @@ from lanemask.runtime.programs import LoadedProgram
 from lanemask.runtime.races import other_access
 from lanemask.runtime.request import Request
 
+launches = 0  # in the emulator, since the process began
+
 
 def run_attended(program: LoadedProgram, request: Request, device: str) -> Stats | None:
+    global launches
     if device != "emulator":
         return program.run(request, device)
+    launches += 1
     watcher = recorder(request.kernel)
     with progress.shown(request.kernel, math.prod(request.grid)) as advance:
         request = replace(request, watcher=watcher, progress=advance)

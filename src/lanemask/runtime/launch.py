@@ -51,5 +51,6 @@ def _argument(value: object, index: int, parameter: Parameter) -> object:
     if not isinstance(value, np.ndarray) or parameter.kind != "pointer":
         return value
     address = checked_array(value, index).ctypes.data
-    name = parameter.name if parameter.name and not parameter.name.isdecimal() else f"args[{index}]"
+    name = parameter.name.removesuffix(".coerce")  # as clang calls a HIP kernel's pointers
+    name = name if name and not name.isdecimal() else f"args[{index}]"
     return HostPointer(name, address, address, address + value.nbytes, value.flags.writeable)
