@@ -92,6 +92,7 @@ class Allocation(ByteArray):
         self.end = address + len(data)
         self.writable = writable
         self.anchor = anchor
+        self.before_load: Callable[[Indices], None] | None = None  # takes the offsets; for what the host answers in
 
     def outside(self, address: int, size: int, verb: str) -> Cause:
         offset, room = address - self.address - self.anchor, len(self.data)
@@ -135,6 +136,8 @@ class GlobalMemory:
     def load(self, address: NDArray[np.uint64], size: int) -> Bytes:
         data = np.empty((len(address), size), np.uint8)
         for allocation, lanes, offset in self._locate(address, size, "load"):
+            if allocation.before_load is not None:
+                allocation.before_load(offset)
             data[lanes] = allocation.gather(offset, size)
         return data
 

@@ -9,15 +9,17 @@ from unittest import mock
 
 import triton
 from triton import knobs
+from triton.backends.amd.compiler import HIPBackend
+from triton.compiler import compiler
 from triton.runtime import Autotuner, JITFunction, driver
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from lanemask.core.errors import Error
 from lanemask.triton import tuning
-from lanemask.triton.arrays import taking_arrays, with_distinct_dtype
+from lanemask.triton.arrays import taking_arrays, with_distinct_dtype, without_torch
 from lanemask.triton.checking import checked_launchers
 from lanemask.triton.device import EmulatedDriver, gpu_target
-from lanemask.triton.stages import StagesHook
+from lanemask.triton.stages import StagesHook, keyed_by_file
 
 _OLDEST: Final = (3, 7)
 
@@ -71,6 +73,8 @@ def _install_top() -> None:
 def _install_emulator(target: str, check: bool, max_steps: int) -> None:
     # `driver.active` cannot be asked for what it was, since it raises an error on a machine without a GPU.
     _wrap(driver, "_active", partial(EmulatedDriver, gpu_target(target), check, max_steps))
+    _wrap(HIPBackend, "is_within_2gb", lambda function: staticmethod(without_torch(function)))
+    _wrap(compiler, "get_cache_key", keyed_by_file)
     _wrap(JITFunction, "run", partial(taking_arrays, finish=with_distinct_dtype))
     _wrap(Autotuner, "run", taking_arrays)
     _wrap(TensorDescriptor, "__init__", partial(taking_arrays, finish=with_distinct_dtype))

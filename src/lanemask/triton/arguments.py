@@ -23,6 +23,7 @@ _FLOATS: Final[dict[str, np.dtype[Any]]] = {
     "f32": np.dtype(np.float32),
     "fp64": np.dtype(np.float64),
 }
+BYTE: Final = np.dtype(np.uint8)
 _INTEGER: Final = re.compile(r"([iu])(1|8|16|32|64)")
 
 
@@ -59,10 +60,7 @@ def host_pointer(name: str, tensor: Any) -> HostPointer:
 
 
 class Arguments:
-    """`values` is what `host_arguments` takes, and `elements` has the type that each pointer points at, by name.
-
-    Constants are left out, tuples and descriptors are taken apart, and two pointers to scratch memory come last.
-    """
+    """Constants are left out, tuples and descriptors are taken apart, and two pointers to scratch memory come last."""
 
     def __init__(
         self,
@@ -78,8 +76,8 @@ class Arguments:
             raise Error(f"{metadata.name} is launched on the grid {grid}, which has a negative size")
         if len(given) != len(signature):
             raise Error(f"{metadata.name} takes {len(signature)} arguments with its constants, not {len(given)}")
-        self.values: list[HostPointer | bytes | None] = []
-        self.elements: dict[str, np.dtype[Any]] = {}
+        self._values: list[HostPointer | bytes | None] = []
+        self._elements: dict[int, np.dtype[Any]] = {}
         self._metadata = metadata
         self._grid = grid
         self._point_at = point_at
@@ -90,11 +88,16 @@ class Arguments:
         for kind in ("global", "profile"):
             size = math.prod(grid) * (getattr(metadata, f"{kind}_scratch_size", 0) or 0)
             self._scratch.append(np.zeros(size, np.uint8))
-            self.values.append(host_pointer(f"Triton's {kind} scratch", self._scratch[-1]) if size else None)
+            self._values.append(host_pointer(f"Triton's {kind} scratch", self._scratch[-1]) if size else None)
+
+    @property
+    def types(self) -> list[np.dtype[Any]]:
+        """What each argument points at."""
+        return [self._elements.get(index, BYTE) for index in range(len(self._values))]
 
     def request(self, signature: Signature, max_steps: int) -> Request:
         """It is valid while this object and the tensors live."""
-        metadata, arguments = self._metadata, host_arguments(signature, self.values)
+        metadata, arguments = self._metadata, host_arguments(signature, self._values)
         block = metadata.num_warps * metadata.target.warp_size, 1, 1
         return Request(metadata.name, self._grid, block, arguments, metadata.shared, max_steps)
 
@@ -108,11 +111,11 @@ class Arguments:
         elif type.startswith("tensordesc"):
             self._add_descriptor(name, type, value)
         elif type != "constexpr":
-            self.values.append(_scalar(name, type, value))
+            self._values.append(_scalar(name, type, value))
 
     def _add_pointer(self, name: str, element: str, tensor: Any, suffix: bytes = b"") -> None:
-        self.elements[name] = numpy_type(element) or np.dtype(np.uint8)
-        self.values.append(None if tensor is None else self._point_at(name, tensor)._replace(suffix=suffix))
+        self._elements[len(self._values)] = numpy_type(element) or BYTE
+        self._values.append(None if tensor is None else self._point_at(name, tensor)._replace(suffix=suffix))
 
     def _add_descriptor(self, name: str, type: str, descriptor: Any) -> None:
         """Where the target has no tensor maps, the kernel takes the descriptor's fields."""
@@ -120,11 +123,11 @@ class Arguments:
         shape, strides = list(descriptor.shape), list(descriptor.strides)
         if layout is None:
             self._add_pointer(name, element, descriptor.base)
-            self.values += [_scalar(name, "i64", size) for size in shape + strides]
-            self.values += [bytes([descriptor.padding == "nan"]), bytes([descriptor.round_f32_to_tf32])]
+            self._values += [_scalar(name, "i64", size) for size in shape + strides]
+            self._values += [bytes([descriptor.padding == "nan"]), bytes([descriptor.round_f32_to_tf32])]
         else:
             self._add_pointer(name, element, descriptor.base, _tensor_map(name, descriptor, layout))
-        self.values += [_scalar(name, "i32", size) for size in shape] + [_scalar(name, "i64", n) for n in strides]
+        self._values += [_scalar(name, "i32", size) for size in shape] + [_scalar(name, "i64", n) for n in strides]
 
 
 def _tensor_map(name: str, descriptor: Any, layout: dict[str, Any]) -> bytes:

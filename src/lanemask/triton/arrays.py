@@ -65,3 +65,8 @@ def with_distinct_dtype(array: TensorLike) -> object:
     if not array.dtype.name.startswith("float8"):
         return array
     return reinterpret(array.view(np.uint8), language.str_to_ty(type_canonicalisation_dict[array.dtype.name], None))
+
+
+def without_torch(is_within_2gb: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    """AMD's back end imports torch to ask this of any tensor."""
+    return lambda tensor: tensor.ptr_range() < 1 << 31 if hasattr(tensor, "ptr_range") else is_within_2gb(tensor)

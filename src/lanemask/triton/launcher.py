@@ -1,11 +1,14 @@
 """Launches one of Triton's compiled kernels in the emulator."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from lanemask.runtime.attended import run_attended
 from lanemask.runtime.dispatch import Extent, Stats
+from lanemask.runtime.faults import Fault, SourceLine, source_text
 from lanemask.runtime.programs import LoadedProgram, load_code_object, load_ptx
 from lanemask.triton.arguments import Arguments
 from lanemask.triton.checking import Checker
@@ -27,13 +30,26 @@ class EmulatedKernel:
         self._program = self._program or self._load(binary)
         arguments = Arguments(self._signature, self._metadata, grid, given)
         request = arguments.request(self._program.signatures[self._metadata.name], max_steps)
-        if self._stages.makes_pointers:
-            request = replace(request, other_buffers=addressed_buffers(request))
-        if check:
-            self._checker.check(request, arguments)
-        return self._program.run(replace(request, output=sys.stdout)) or Stats()
+        others = addressed_buffers(request) if self._stages.makes_pointers else {}
+        request = replace(request, other_buffers=tuple(others))
+        unchecked = self._checker.check(request, [*arguments.types, *others.values()]) if check else None
+        try:  # if the kernel itself is at fault, this tells how
+            stats = run_attended(self._program, replace(request, output=sys.stdout), "emulator")
+        except Fault as fault:
+            _move_to_assertion(fault)
+            raise
+        if unchecked is not None:
+            raise unchecked
+        return stats or Stats()
 
     def _load(self, binary: bytes) -> LoadedProgram:
         if self._metadata.target.backend == "cuda":
             return load_ptx(self._stages.text("ptx"), f"{self._metadata.name}.ptx")
         return load_code_object(binary, f"{self._metadata.name}.hsaco")
+
+
+def _move_to_assertion(fault: Fault) -> None:
+    """On AMD one function reports all of a kernel's assertions, so only the message tells which has failed."""
+    if match := re.fullmatch(r"device assertion failed: .*, in \S+ at (.+):(\d+)", fault.cause, re.DOTALL):
+        fault.location = SourceLine(match[1], int(match[2]))
+        fault.source = source_text(fault.location)

@@ -3,30 +3,35 @@
 import gc
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
+from triton._utils import type_canonicalisation_dict
 
 from lanemask.runtime.host import HostPointer, point_into_buffers
 from lanemask.runtime.request import POINTER_BYTES, Buffer, Request, Value
+from lanemask.triton.arguments import BYTE, numpy_type
 
 
-def addressed_buffers(request: Request) -> tuple[Buffer, ...]:
-    """The live tensors and arrays that any word of an argument, or of one of them, points into, each at its address."""
+def addressed_buffers(request: Request) -> dict[Buffer, np.dtype[Any]]:
+    """The live tensors and arrays that any word of an argument, or of one of them, points into, with their types."""
     values = [np.frombuffer(each.data, np.uint8) for each in request.arguments if isinstance(each, Value)]
     unread = values + [buffer.data for buffer in request.buffers]
-    alive = list(_live_memory())  # which also keeps them from the collector meanwhile
+    alive = list(_live_memory())
     pointers = point_into_buffers({index: host for index, (_, host) in enumerate(alive)})
-    others = list(dict.fromkeys(pointer.buffer for pointer in pointers.values() if pointer.buffer is not None))
-    found: list[Buffer] = []
+    types = {pointer.buffer: alive[index][0] for index, pointer in pointers.items() if pointer.buffer is not None}
+    found: dict[Buffer, np.dtype[Any]] = {}
     while unread:
         words = np.unique(np.concatenate([_words(data) for data in unread]))
-        reached = [buffer for buffer in others if buffer not in found and _holds_any(buffer.data, words)]
-        found += reached
+        reached = [buffer for buffer in types if _holds_any(buffer.data, words)]
+        for buffer in reached:
+            buffer.address = buffer.data.ctypes.data
+            buffer.name, buffer.anchor = f"at {buffer.address:#x}", 0
+            found[buffer] = numpy_type(type_canonicalisation_dict.get(types.pop(buffer), "")) or BYTE
         unread = [buffer.data for buffer in reached]
-    return tuple(replace(each, name=f"at {each.data.ctypes.data:#x}", address=each.data.ctypes.data) for each in found)
+    return found
 
 
 def _words(data: NDArray[np.uint8]) -> NDArray[np.uint64]:
@@ -38,11 +43,12 @@ def _holds_any(data: NDArray[np.uint8], sorted_addresses: NDArray[np.uint64]) ->
     return bool(first < last)
 
 
-def _live_memory() -> Iterator[tuple[object, HostPointer]]:
-    """The collector knows every tensor. It knows an array only through what holds it, such as a list."""
+def _live_memory() -> Iterator[tuple[str, HostPointer]]:
+    """With the names of their types. The collector knows an array only through what holds it, such as a list."""
     torch, objects = sys.modules.get("torch"), gc.get_objects()
     tensor_types = () if torch is None else (torch.Tensor, torch.nn.Parameter)
-    for each in objects + gc.get_referents(*[holder for holder in objects if type(holder) in (list, tuple, dict)]):
+    held = gc.get_referents(*[holder for holder in objects if type(holder) in (list, tuple, dict)])
+    for each in objects + held:
         if type(each) is np.ndarray and each.size and each.flags.writeable:
             start, end = byte_bounds(each)
         elif torch and type(each) in tensor_types and each.is_cpu and torch._C._has_storage(each) and each.numel():
@@ -50,4 +56,4 @@ def _live_memory() -> Iterator[tuple[object, HostPointer]]:
             start, end = storage.data_ptr(), storage.data_ptr() + storage.nbytes()
         else:
             continue
-        yield each, HostPointer("", start, start, end)
+        yield str(each.dtype).removeprefix("torch."), HostPointer("", start, start, end)

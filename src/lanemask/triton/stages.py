@@ -1,8 +1,7 @@
 """Puts lanemask in the place of LLVM's code generators, among the stages of a Triton compilation."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Final
 
@@ -10,18 +9,17 @@ from triton import knobs
 from triton.backends.nvidia.compiler import get_ptx_version_from_options, sm_arch_from_capability
 from triton.runtime.cache import get_cache_manager
 
-import lanemask
 from lanemask import driver
 from lanemask.core.errors import POSITION_BITS, Error
 from lanemask.core.program import Program
 from lanemask.ir.lines import source_line
 from lanemask.ir.target import Options
 from lanemask.ir.text.parser import parse_module
+from lanemask.runtime.fingerprint import fingerprint
 
 Metadata = dict[str, Any]
 
 _SETTINGS: Final = "lanemask"  # the key in Triton's metadata
-_COMPILER_PARTS: Final = ("core", "ir", "mir", "amdgpu", "nvptx", "triton")
 _LONGEST_FILE_STEM: Final = 150  # in Triton's cache
 
 
@@ -36,7 +34,7 @@ class StagesHook:
         """Without arguments, it gives what to add to the keys of the cache on disk and of those in memory."""
         if not arguments:
             on_disk, in_memory = ("", "") if self._earlier is None else self._earlier()
-            return f"{build_key()}{on_disk}", f"{build_key()}-{self._check}{in_memory}"
+            return f"lanemask-{fingerprint()}{on_disk}", f"lanemask-{fingerprint()}-{self._check}{in_memory}"
         backend, stages, options = arguments[:3]
         generator = _Generator(backend.target, options)
         if backend.target.backend == "cuda":
@@ -48,19 +46,14 @@ class StagesHook:
         return None
 
 
-@cache
-def build_key() -> str:
-    """The version, and a digest of the compiler's source, which changes within a version in a checkout."""
-    root, digest = Path(lanemask.__file__).parent, hashlib.sha256()
-    paths = [
-        root / "driver.py",
-        root / "backends.py",
-        *(path for part in _COMPILER_PARTS for path in (root / part).rglob("*")),
-    ]
-    for path in sorted(paths):
-        if path.suffix in (".py", ".txt", ".tsv"):
-            digest.update(path.read_bytes())
-    return f"lanemask-{lanemask.__version__}-{digest.hexdigest()[:16]}"
+def keyed_by_file(get_cache_key: Callable[..., str]) -> Callable[..., str]:
+    """Triton takes the same kernel in another file from its cache, and a fault would then name that file."""
+
+    def key(source: Any, *arguments: Any, **keywords: Any) -> str:
+        file = source.fn.fn.__code__.co_filename if hasattr(source, "fn") else ""
+        return f"{get_cache_key(source, *arguments, **keywords)}-{file}"
+
+    return key
 
 
 class _Generator:

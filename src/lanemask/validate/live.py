@@ -16,8 +16,9 @@ from lanemask.validate.text import closing_lines, stage_lines
 
 
 def check_launch(subject: Subject, request: Request, types: Sequence[DTypeLike]) -> str:
-    """Raise an error that names the first bad pass. The buffers stay as they are; `types` has one for each argument.
+    """Raise an error that names the first bad pass. The buffers stay as they are.
 
+    `types` has one for each argument, and then for each of the request's other buffers.
     If the IR itself cannot be run on these arguments, no pass can be judged, and the reason is returned.
     """
     passes = scheduled(subject.compilation.backend.pipeline, subject.read())
@@ -34,7 +35,8 @@ def check_launch(subject: Subject, request: Request, types: Sequence[DTypeLike])
 def _outputs(request: Request, types: Sequence[DTypeLike]) -> dict[str, Output]:
     """A buffer has the type of the first argument that fits it, or else is compared as bytes."""
     outputs = {buffer.name: Output(np.dtype(np.uint8), buffer.data.shape) for buffer in request.buffers}
-    for argument, dtype in reversed(list(zip(request.arguments, map(np.dtype, types), strict=True))):
+    arguments = [*request.arguments, *map(Pointer, request.other_buffers)]
+    for argument, dtype in reversed(list(zip(arguments, map(np.dtype, types), strict=True))):
         if isinstance(argument, Pointer) and argument.buffer is not None:
             count, rest = divmod(len(argument.buffer.data), dtype.itemsize)
             if rest == argument.offset % dtype.itemsize == 0:

@@ -3,9 +3,11 @@
 import struct
 from typing import Final
 
+from lanemask.runtime.amdgpu.hostcall import place_hostcall_buffer
 from lanemask.runtime.dispatch import Dispatch
-from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
+from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, GlobalMemory
 
+HOSTCALL_BUFFER: Final = "hidden_hostcall_buffer"
 _DISPATCH_PACKET: Final = struct.Struct("<6H5I4Q")
 _PACKET_HEADER: Final = 0x1502  # a kernel dispatch, between system-wide fences
 QUEUE: Final = struct.pack("<64xII184x", SHARED_WINDOW >> 32, PRIVATE_WINDOW >> 32)  # only the apertures are filled
@@ -17,7 +19,7 @@ def dispatch_packet(dispatch: Dispatch, kernarg: int, scratch_bytes: int, lds_by
     return _DISPATCH_PACKET.pack(_PACKET_HEADER, _dimensions(dispatch), *fields)
 
 
-def hidden_arguments(dispatch: Dispatch) -> dict[str, int]:
+def hidden_arguments(dispatch: Dispatch, memory: GlobalMemory, makes_host_calls: bool) -> dict[str, int]:
     """By `.value_kind`. The others are zero."""
     hidden = {
         "hidden_grid_dims": _dimensions(dispatch),
@@ -27,6 +29,8 @@ def hidden_arguments(dispatch: Dispatch) -> dict[str, int]:
     }
     for axis, groups, size in zip("xyz", dispatch.grid, dispatch.block, strict=True):
         hidden |= {f"hidden_block_count_{axis}": groups, f"hidden_group_size_{axis}": size}
+    if makes_host_calls:
+        hidden[HOSTCALL_BUFFER] = place_hostcall_buffer(dispatch, memory)
     return hidden
 
 

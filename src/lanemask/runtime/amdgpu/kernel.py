@@ -76,7 +76,7 @@ class Kernel(ABC):
     def run(self, code: Code, binders: Binders, dispatch: Dispatch, memory: GlobalMemory) -> Stats:
         static, stats, wave_size = self._declaration.resources, Stats(), self.target.wave_size
         resources = replace(static, lds=static.lds + dispatch.shared_bytes)
-        kernarg = self._kernarg(dispatch)
+        kernarg = self._kernarg(dispatch, memory)
         pointers = self._place_inputs(dispatch, kernarg, resources, memory)
         waves = min(_BATCH_WAVES, _BATCH_SCRATCH // max(resources.scratch * wave_size, 1))
         batch = max(waves // -(-dispatch.block_size // wave_size), 1)
@@ -130,8 +130,9 @@ class Kernel(ABC):
         if any(not 0 <= a.offset <= a.offset + a.size <= kernarg_size for a in self._declaration.arguments):
             raise Error(f"an argument of {self.name} lies outside its kernarg segment of {kernarg_size} bytes")
 
-    def _kernarg(self, dispatch: Dispatch) -> bytes:
-        hidden = hsa.hidden_arguments(dispatch)
+    def _kernarg(self, dispatch: Dispatch, memory: GlobalMemory) -> bytes:
+        kinds = [argument.kind for argument in self._declaration.arguments]
+        hidden = hsa.hidden_arguments(dispatch, memory, hsa.HOSTCALL_BUFFER in kinds)
         segment = bytearray(-(-max(self._declaration.kernarg_size, 1) // _KERNARG_GRANULE) * _KERNARG_GRANULE)
         explicit = iter(dispatch.arguments)
         for argument in self._declaration.arguments:

@@ -92,7 +92,8 @@ class Image:
     @cached_property
     def kernarg(self) -> int:
         """The address of AMDGPU's segment of arguments."""
-        layout, values = self.kernarg_layout, hsa.hidden_arguments(self.dispatch)
+        layout, waiver = self.kernarg_layout, HIDDEN_ARGUMENTS[hsa.HOSTCALL_BUFFER].waiver
+        values = hsa.hidden_arguments(self.dispatch, self.memory, waiver not in self.kernel.attributes.strings)
         segment = bytearray(align_up(max(layout.size, 1), _KERNARG_ALIGNMENT))
         for placed, data in zip(layout.arguments, self.dispatch.arguments, strict=True):
             segment[placed.offset : placed.offset + len(data)] = data

@@ -1,7 +1,5 @@
 """The functions that CUDA's driver supplies to every module: `vprintf` and `__assertfail`."""
 
-import re
-import struct
 from collections.abc import Callable
 from typing import Final
 
@@ -9,15 +7,12 @@ import numpy as np
 
 from lanemask.runtime.faults import LaneFault, forbid
 from lanemask.runtime.memory import Bytes
+from lanemask.runtime.printf import Formatter
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.flow import Routine, arrange
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Receiver, Return, Step
 from lanemask.runtime.threads.storage import Storage
-
-_CONVERSION: Final = re.compile(r"%([-+ #0]*)(\d{0,4}|\*)(?:\.(\d{0,4}|\*))?(hh?|ll?|[zjt])?([diouxXcpsfFeEgGaA%])")
-_INTEGER_BITS: Final = {None: 32, "h": 16, "hh": 8}
-_MAX_WIDTH: Final = 9999
 
 
 class _Thread:
@@ -42,7 +37,7 @@ class _Thread:
         return text
 
 
-class _Formatter:
+class _Formatter(Formatter):
     """The arguments lie one after another, each at its own alignment."""
 
     def __init__(self, thread: _Thread, cursor: int) -> None:
@@ -50,49 +45,21 @@ class _Formatter:
         self._thread = thread
         self._cursor = cursor
 
-    def _take(self, code: str) -> bytes:
-        size = struct.calcsize(code)
+    def take(self, size: int) -> bytes:
         self._cursor += -self._cursor % size + size
         self.count += 1
         return self._thread.read(self._cursor - size, size)
 
-    def _integer(self, bits: int, is_signed: bool) -> int:
-        return int.from_bytes(self._take("q" if bits > 32 else "i")[: bits // 8], "little", signed=is_signed)
-
-    def _size(self, text: str | None) -> int | None:
-        if text == "*":
-            return max(-_MAX_WIDTH, min(self._integer(32, True), _MAX_WIDTH))
-        return None if text is None else int(text or 0)
-
-    def convert(self, match: re.Match[str]) -> str:
-        flags, length, letter = match[1], match[4], match[5]
-        if letter == "%":
-            return "%"
-        width, precision = self._size(match[2]), self._size(match[3])
-        field = f"%{flags}{width or ''}"
-        precise = field if precision is None or precision < 0 else f"{field}.{precision}"
-        if letter == "s":
-            address = self._integer(64, False)
-            return f"{precise}s" % (self._thread.string(address) if address else "(null)")
-        if letter == "c":
-            return f"{field}s" % chr(self._integer(8, False))
-        if letter == "p":
-            return f"{field}s" % (hex(address) if (address := self._integer(64, False)) else "(nil)")
-        if letter in "diouxX":
-            number = self._integer(_INTEGER_BITS.get(length, 64), letter in "di")
-            return (precise + letter) % number
-        [value] = struct.unpack("<d", self._take("d"))
-        if letter in "aA":
-            text = re.sub(r"\.?0*p", "p", value.hex())
-            return f"{field}s" % (text if letter == "a" else text.upper())
-        return str((precise + letter) % value)
+    def take_string(self) -> str:
+        address = self.integer(64, False)
+        return self._thread.string(address) if address else "(null)"
 
 
 def _print(lanes: Lanes, thread: _Thread, arguments: list[int]) -> int:
     if not arguments[0]:
         return -1
     formatter = _Formatter(thread, arguments[1])
-    text = _CONVERSION.sub(formatter.convert, thread.string(arguments[0]))
+    text = formatter.format(thread.string(arguments[0]))
     if lanes.batch.dispatch.output is not None:
         lanes.batch.dispatch.output.write(text)
     return formatter.count

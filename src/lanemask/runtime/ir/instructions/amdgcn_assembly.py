@@ -18,6 +18,7 @@ from lanemask.mir import model as mir
 from lanemask.runtime.amdgpu.alu import find_operation
 from lanemask.runtime.amdgpu.operations.model import Operation, Port
 from lanemask.runtime.ir.forms import FLAG, WORD, Form, leaves
+from lanemask.runtime.ir.instructions import hints
 from lanemask.runtime.ir.instructions.amdgcn import operate
 from lanemask.runtime.ir.operands import Operand, Semantics, poison, splat
 from lanemask.runtime.ir.site import Site
@@ -78,6 +79,8 @@ class _Snippet:
         operation = find_operation(opcode.base)
         if opcode.base in ("S_BARRIER", "S_BARRIER_WAIT"):
             self._site.emit(Barrier(splat(WORD, 0), None, is_aligned=True, waits=True, reduction=None))
+        elif opcode.base == "S_TRAP":
+            hints.fail(self._site, "the kernel trapped")
         elif operation is not None and _is_plain(instruction, opcode, operation):
             self._compute(instruction, opcode, operation)
         elif not opcode.base.startswith(_WITHOUT_EFFECT):
