@@ -20,6 +20,11 @@ class Attributes:
     def has(self, keyword: str) -> bool:
         return keyword in self.keywords or keyword in self.types
 
+    @property
+    def asks_for_small_code(self) -> bool:
+        """As -Os and -Oz do, and -O0, which asks for the code as it was written."""
+        return "optsize" in self.keywords or "minsize" in self.keywords or "optnone" in self.keywords
+
     def number(self, keyword: str) -> int:
         """The argument of `align`, `dereferenceable` and the like; 0 when the attribute is absent."""
         return int(self.keywords.get(keyword, "0"))

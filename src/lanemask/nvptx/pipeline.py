@@ -11,6 +11,7 @@ from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 from lanemask.ir.passes.merge_accesses import MERGE_ACCESSES
 from lanemask.ir.passes.promote_allocas import PROMOTE_ALLOCAS
 from lanemask.ir.passes.remove_unreachable import REMOVE_UNREACHABLE
+from lanemask.ir.passes.share_allocas import SHARE_ALLOCAS
 from lanemask.ir.passes.simplify_cfg import SIMPLIFY_CFG
 from lanemask.ir.passes.thread_jumps import THREAD_JUMPS
 from lanemask.ir.passes.unroll import UNROLL
@@ -41,6 +42,7 @@ def pipeline() -> list[Pass]:
         INLINE,
         PROMOTE_ALLOCAS,
         UNROLL,
+        SHARE_ALLOCAS,
         LOWER_ARGUMENTS,
         INFER_ADDRESS_SPACES,
         EXPAND_MEMORY,

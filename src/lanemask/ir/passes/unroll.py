@@ -126,7 +126,10 @@ def _can_be_copied(instruction: Instruction) -> bool:
 def _factor(loop: _Loop, room: int) -> int:
     """How many turns to do at a time. It divides their number."""
     turns, size = loop.counter.turns, len(loop.instructions)
-    if turns * size <= min(room, _WHOLE_LIMIT_WITH_ALLOCA if _indexes_an_alloca(loop) else _WHOLE_LIMIT):
+    saves_memory = _indexes_an_alloca(loop)
+    if not saves_memory and loop.header.function.attributes.asks_for_small_code:
+        return 1
+    if turns * size <= min(room, _WHOLE_LIMIT_WITH_ALLOCA if saves_memory else _WHOLE_LIMIT):
         return turns
     for factor in range(min(_FACTOR_LIMIT, min(room, _PARTIAL_LIMIT) // size), 1, -1):
         if turns % factor == 0:

@@ -65,9 +65,10 @@ def _select_function(select: Selector) -> None:
 def _loops_not_to_unroll(function: ir.Function) -> dict[ir.Block, None]:
     """The headers of those that the source or an earlier unroller has marked, at a branch that goes round."""
     headers: dict[ir.Block, None] = {}
+    is_kept_small = function.attributes.asks_for_small_code
     for latch in function.blocks:
         loop = latch.terminator.metadata.get("llvm.loop")
-        if loop is not None and any(_forbids_unrolling(hint) for hint in loop.operands):
+        if is_kept_small or (loop is not None and any(_forbids_unrolling(hint) for hint in loop.operands)):
             for header in latch.successors:
                 if function.graph().search.is_ancestor(header.number, latch.number):
                     headers[header] = None
