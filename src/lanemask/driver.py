@@ -145,9 +145,12 @@ class Compilation:
     def read(self, text: str, is_mir: bool = False) -> Module:
         """The verified and linked module, before any pass."""
         target = self.backend.target
-        if not is_mir:  # first, since a host's module has much else to complain of
-            self._check_architecture(parse_header(text, self.name))
-        module = (read_mir if is_mir else read_ir)(text, self.name, target)
+        try:
+            module = (read_mir if is_mir else read_ir)(text, self.name, target)
+        except Error:
+            if not is_mir:  # a host's module has much else to complain of, but this is what to tell
+                self._check_architecture(parse_header(text, self.name))
+            raise
         self._check_architecture(module.source)
         module.source.triple = module.source.triple or target.triple
         if module.source.triple.startswith("amdgpu"):  # so that LLVM 22 can read what is printed

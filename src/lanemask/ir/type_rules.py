@@ -20,6 +20,7 @@ _FLAGS_OF: Final = (
     | {Op.OR: Flag.DISJOINT, Op.ZEXT: Flag.NNEG, Op.UITOFP: Flag.NNEG | Flag.FAST, Op.ICMP: Flag.SAMESIGN}
     | {Op.GEP: Flag.INBOUNDS | Flag.NUSW | Flag.NUW, Op.CMPXCHG: Flag.VOLATILE | Flag.WEAK}
 )
+_ALLOWED_FLAGS: Final = [_FLAGS_OF.get(opcode, 0) for opcode in range(len(OPCODE_NAMES))]
 # For each cast from Op.TRUNC on: the kinds that it takes and gives, and the sign of the change in width, or 0 for any.
 _CASTS: Final = [
     (Kind.INTEGER, Kind.INTEGER, -1),
@@ -41,10 +42,8 @@ def broken_rule(instruction: Instruction, layout: DataLayout) -> str:
     opcode = instruction.opcode
     operands = instruction.operands
     type = instruction.type
-    if instruction.flags and instruction.flags & ~_FLAGS_OF.get(opcode, 0):
-        stray = instruction.flags & ~_FLAGS_OF.get(opcode, 0)
-        name = next(name for name, bits in FLAG_NAMES.items() if stray & bits == bits or stray == Flag.INBOUNDS)
-        return f"{OPCODE_NAMES[opcode]} cannot have the flag {name}"
+    if instruction.flags & ~_ALLOWED_FLAGS[opcode]:
+        return _stray_flag(opcode, instruction.flags & ~_ALLOWED_FLAGS[opcode])
     if opcode <= Op.FREM or opcode == Op.FNEG:
         if operands[0].type is not type or operands[-1].type is not type:
             return f"the operands of {OPCODE_NAMES[opcode]} must have its type, {type}"
@@ -65,6 +64,11 @@ def broken_rule(instruction: Instruction, layout: DataLayout) -> str:
             return "an alignment is a power of two"
         return _atomic_rule(instruction, layout) if instruction.ordering else ""
     return _rarer_rule(instruction)
+
+
+def _stray_flag(opcode: int, stray: int) -> str:
+    name = next(name for name, bits in FLAG_NAMES.items() if stray & bits == bits or stray == Flag.INBOUNDS)
+    return f"{OPCODE_NAMES[opcode]} cannot have the flag {name}"
 
 
 def _rarer_rule(instruction: Instruction) -> str:

@@ -15,7 +15,7 @@ from lanemask.ir.opcodes import Op, is_terminator
 from lanemask.ir.type_rules import broken_rule
 from lanemask.ir.types import Kind, Type
 
-_ELEMENTWISE: Final = tuple(
+_ELEMENTWISE: Final = frozenset(
     f"llvm.{name}"
     for name in "fptosi.sat fptoui.sat fptrunc.round frexp lround llround lrint llrint scmp ucmp is.fpclass".split()  # noqa: SIM905
 )
@@ -68,7 +68,7 @@ def _verify_prototype(function: Function) -> None:
     known = find_intrinsic(function.intrinsic)
     if (
         known is not None
-        and function.users()  # as in LLVM, a stale declaration does no harm
+        and function.use_count  # as in LLVM, a stale declaration does no harm
         and (known.overloads(signature) is None or not _overloads_agree(function.intrinsic, signature))
         and not _is_older_form(function, len(known.patterns) - known.result_count)
     ):

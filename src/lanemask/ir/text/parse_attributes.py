@@ -83,7 +83,7 @@ def merge_groups(reader: Reader) -> None:
 
 
 def read_convention(reader: Reader) -> str:
-    if reader.kind != Token.WORD:
+    if reader.kind != Token.WORD or reader.word.type is not None:
         return ""
     word = reader.token
     if word.startswith("cc") and (word == "cc" or word[2:].isdigit()) and len(word) < 8:
@@ -105,7 +105,9 @@ def read_alignment(reader: Reader) -> int:
 
 
 def _at_attribute(reader: Reader) -> bool:
-    return reader.kind == Token.STRING or (reader.kind == Token.WORD and reader.token in _KEYWORDS)
+    if reader.kind == Token.WORD:
+        return reader.word.type is None and reader.token in _KEYWORDS
+    return reader.kind == Token.STRING
 
 
 def _group(reader: Reader) -> Attributes:

@@ -11,13 +11,12 @@ from lanemask.ir import types
 from lanemask.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanemask.ir.constants import Constant, InlineAssembly
 from lanemask.ir.intrinsics import base_name
-from lanemask.ir.model import NO_METADATA, Block, CallSite, Instruction, Value
+from lanemask.ir.model import Block, CallSite, Instruction, Value
 from lanemask.ir.opcodes import ORDERING_NAMES, RMW_NAMES, Op, is_terminator
 from lanemask.ir.text.parse_attributes import read_alignment, read_attributes, read_convention, read_function_attributes
-from lanemask.ir.text.parse_metadata import read_attachment, read_metadata_argument, read_node
+from lanemask.ir.text.parse_metadata import read_metadata_argument, read_node, with_attachment
 from lanemask.ir.text.parse_types import read_address_space, read_type, read_value_type, require_size
 from lanemask.ir.text.parse_values import (
-    OPCODES,
     address_type,
     operation,
     read_choice,
@@ -29,9 +28,10 @@ from lanemask.ir.text.parse_values import (
 )
 from lanemask.ir.text.reader import Reader
 from lanemask.ir.text.scanner import Token
+from lanemask.ir.text.words import NO_OPCODE
 from lanemask.ir.types import Kind, Type
 
-_STARTERS: Final = OPCODES | {"tail": Op.CALL, "musttail": Op.CALL, "notail": Op.CALL}
+_TAIL_MARKS: Final = ("tail", "musttail", "notail")
 _ORDERINGS: Final = {name: ordering for ordering, name in enumerate(ORDERING_NAMES)}
 _RMW_OPERATIONS: Final = {name: variant for variant, name in enumerate(RMW_NAMES)}
 _EXCEPTIONS: Final = (
@@ -107,8 +107,10 @@ def _read_statement(reader: Reader, block: Block) -> bool:
 
 def _read_instruction(reader: Reader, position: int) -> Instruction:
     word = reader.token
-    opcode = _STARTERS.get(word, -1) if reader.kind == Token.WORD else -1
-    if opcode < 0:
+    opcode = reader.word.opcode
+    if opcode == NO_OPCODE and reader.kind == Token.WORD and word in _TAIL_MARKS:
+        opcode = Op.CALL
+    if opcode == NO_OPCODE:
         if reader.kind == Token.WORD and (word in _EXCEPTIONS or word == "callbr" or word == "indirectbr"):
             raise reader.error(f"{word} is not supported")
         if reader.kind == Token.LABEL or reader.kind == Token.CLOSE_CURLY:
@@ -181,9 +183,7 @@ def _read_trailers(reader: Reader, instruction: Instruction) -> None:
             reader.advance()
             reader.locate(instruction, read_node(reader))
         else:
-            if instruction.metadata is NO_METADATA:
-                instruction.metadata = {}
-            read_attachment(reader, instruction.metadata)
+            instruction.metadata = with_attachment(reader, instruction.metadata)
         if not reader.accept(Token.COMMA):
             return
 

@@ -36,10 +36,16 @@ def read_metadata_argument(reader: Reader) -> Value:
     return argument
 
 
-def read_attachment(reader: Reader, attached: dict[str, Metadata]) -> None:
-    """`!kind !7`"""
+def with_attachment(reader: Reader, attached: dict[str, Metadata]) -> dict[str, Metadata]:
+    """`attached`, which may be shared, and the `!kind !7` that follows."""
     kind = reader.take(Token.METADATA, "a kind of metadata")
-    attached[kind] = read_node(reader)
+    node = read_node(reader)
+    if attached:
+        return {**attached, kind: node}
+    shared = reader.attachments.get(node)
+    if shared is None or kind not in shared:
+        shared = reader.attachments[node] = {kind: node}
+    return shared
 
 
 def read_metadata_definition(reader: Reader) -> None:

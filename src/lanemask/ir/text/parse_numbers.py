@@ -62,6 +62,9 @@ def _legacy_hex(type: Type, digits: str) -> int:
     double = _fitting(int(digits, 16), 64)
     if type is types.DOUBLE:
         return double
+    exponent = (double >> 52 & 0x7FF) - 1023
+    if type is types.FLOAT and -126 <= exponent <= 127 and double & (1 << 29) - 1 == 0:  # the usual case, quickly
+        return double >> 63 << 31 | exponent + 127 << 23 | double >> 29 & (1 << 23) - 1
     bits = floats.convert(double, types.DOUBLE, type)
     if type is not types.FP128 and floats.convert(bits, type, types.DOUBLE) != double:
         raise ValueError(digits)

@@ -12,21 +12,13 @@ INTEGER_BITS_LIMIT: Final = 8192
 VECTOR_LIMIT: Final = 16384
 ARRAY_LIMIT: Final = 1 << 48
 
-_SIMPLE: Final = {
-    type.text: type
-    for type in [
-        *[types.I1, types.I8, types.I16, types.I32, types.I64, types.PTR],
-        *[types.HALF, types.BFLOAT, types.FLOAT, types.DOUBLE, types.FP128],
-        *[types.VOID, types.LABEL, types.METADATA, types.TOKEN],
-    ]
-}
 _FOREIGN: Final = ("x86_fp80", "ppc_fp128", "x86_amx", "x86_mmx")
 
 
 def read_type(reader: Reader) -> Type:
-    type = _SIMPLE.get(reader.token) if reader.kind == Token.WORD else None
+    type = reader.word.type
     if type is None:
-        type = _read_compound(reader)
+        type = _read_literal_struct(reader) if reader.kind == Token.OPEN_CURLY else _read_compound(reader)
     else:
         reader.advance()
         if type is types.PTR and reader.at("addrspace"):
@@ -107,6 +99,18 @@ def require_size(reader: Reader, type: Type, position: int) -> None:
         raise reader.source.error(position, f"the type {type} has no size")
 
 
+def _read_literal_struct(reader: Reader) -> Type:
+    spelled = reader.braces()
+    type = reader.literal_structs.get(spelled)
+    if type is not None:
+        reader.skip_to(reader.start + len(spelled))
+        return type
+    type = _read_compound(reader)
+    if spelled:
+        reader.literal_structs[spelled] = type
+    return type
+
+
 def _read_compound(reader: Reader) -> Type:
     if reader.kind == Token.WORD:
         return _read_rare_word(reader)
@@ -180,7 +184,7 @@ def _read_struct(reader: Reader, is_packed: bool) -> Type:
 
 
 def _read_member(reader: Reader) -> Type:
-    if reader.at("metadata") or reader.at("token"):
+    if reader.word.type is types.METADATA or reader.word.type is types.TOKEN:
         raise reader.expected("the type of a member")
     return read_value_type(reader)
 

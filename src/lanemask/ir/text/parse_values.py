@@ -5,14 +5,13 @@ from typing import Final
 from lanemask.ir import types
 from lanemask.ir.constants import Aggregate, Bytes, Constant, Expression, Undefined, zero
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import FCMP_NAMES, FLAG_NAMES, ICMP_NAMES, OPCODE_NAMES, Op, is_binary, is_cast
+from lanemask.ir.opcodes import FCMP_NAMES, ICMP_NAMES, OPCODE_NAMES, Op, is_binary, is_cast
 from lanemask.ir.text.parse_numbers import float_bits, integer_bits
 from lanemask.ir.text.parse_types import read_value_type, require_size
 from lanemask.ir.text.reader import Reader
 from lanemask.ir.text.scanner import Token, string_bytes
 from lanemask.ir.types import Kind, Type
 
-OPCODES: Final = {name: opcode for opcode, name in enumerate(OPCODE_NAMES)} | {"ptrtoaddr": Op.PTRTOINT}
 _ICMP_PREDICATES: Final = {name: predicate for predicate, name in ICMP_NAMES.items()}
 _FCMP_PREDICATES: Final = {name: predicate for predicate, name in enumerate(FCMP_NAMES)}
 _UNSUPPORTED: Final = ("blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth")
@@ -33,7 +32,8 @@ def read_typed_constant(reader: Reader) -> Value:
 def read_constant(reader: Reader, type: Type) -> Value:
     kind = reader.kind
     if kind == Token.NUMBER:
-        return _read_number(reader, type)
+        is_count = type.is_integer and reader.word.is_count
+        return Constant(type, reader.take_count()) if is_count else _read_number(reader, type)
     if kind == Token.GLOBAL:
         if not type.is_pointer:
             raise reader.expected(f"a constant of the type {type}")
@@ -49,11 +49,8 @@ def read_constant(reader: Reader, type: Type) -> Value:
 
 def read_flags(reader: Reader) -> int:
     flags = 0
-    while reader.kind == Token.WORD:
-        flag = FLAG_NAMES.get(reader.token)
-        if flag is None:
-            break
-        flags |= flag
+    while reader.word.flag:
+        flags |= reader.word.flag
         reader.advance()
     return flags
 
@@ -113,13 +110,21 @@ def _read_number(reader: Reader, type: Type) -> Value:
     token = reader.token
     position = reader.start
     reader.advance()
+    known = reader.floats.get(token)
+    if known is not None and known.type is type:
+        return Constant(type, known.bits)
     payload = ""
     if type.is_float and token.endswith("nan") and reader.accept(Token.OPEN):
         payload = reader.take(Token.NUMBER, "a payload")
         reader.expect(Token.CLOSE)
     try:
-        if type.is_integer or type.is_float:
-            return Constant(type, integer_bits(token) if type.is_integer else float_bits(type, token, payload))
+        if type.is_integer:
+            return Constant(type, integer_bits(token))
+        if type.is_float:
+            constant = Constant(type, float_bits(type, token, payload))
+            if not payload:
+                reader.floats[token] = constant
+            return constant
     except ValueError:
         pass
     raise reader.source.error(position, f"{token[:40]} is not a constant of the type {type}")
@@ -148,7 +153,7 @@ def _read_word(reader: Reader, type: Type) -> Value:
         return _read_number(reader, type)
     if word in _UNSUPPORTED:
         raise reader.error(f"{word} is not supported")
-    opcode = OPCODES.get(word, Op.RET)
+    opcode = reader.word.opcode
     if not (is_binary(opcode) or is_cast(opcode) or Op.FNEG <= opcode <= Op.SHUFFLEVECTOR):
         raise reader.expected(f"a value of the type {type}")
     return read_expression(reader, opcode)

@@ -10,7 +10,7 @@ from lanemask.ir import types
 from lanemask.ir.attributes import Attributes
 from lanemask.ir.intrinsics import base_name, declare_intrinsic, recognize_intrinsic
 from lanemask.ir.layout import DataLayout
-from lanemask.ir.model import NO_METADATA, Alias, Function, Global, Metadata, Module, Value, Variable
+from lanemask.ir.model import NO_METADATA, Alias, Function, Global, Module, Value, Variable
 from lanemask.ir.opcodes import Op
 from lanemask.ir.text.parse_attributes import (
     merge_groups,
@@ -21,7 +21,7 @@ from lanemask.ir.text.parse_attributes import (
     read_group_definition,
 )
 from lanemask.ir.text.parse_instructions import read_body, skip_use_list_order
-from lanemask.ir.text.parse_metadata import read_attachment, read_metadata_definition
+from lanemask.ir.text.parse_metadata import read_metadata_definition, with_attachment
 from lanemask.ir.text.parse_types import (
     check_nesting,
     read_address_space,
@@ -30,10 +30,11 @@ from lanemask.ir.text.parse_types import (
     read_value_type,
     require_size,
 )
-from lanemask.ir.text.parse_values import OPCODES, read_constant, read_expression, read_typed_constant
+from lanemask.ir.text.parse_values import read_constant, read_expression, read_typed_constant
 from lanemask.ir.text.reader import Forward, Reader, global_name
 from lanemask.ir.text.scanner import Token
 from lanemask.ir.text.upgrade import upgrade_module
+from lanemask.ir.text.words import NO_OPCODE
 from lanemask.ir.types import Kind, Type
 
 _LINKAGES: Final = frozenset(
@@ -189,8 +190,8 @@ def _read_global(reader: Reader) -> None:
 
 def _read_aliasee(reader: Reader) -> Value:
     """LLVM writes no type before an aliasee that is a cast or a `getelementptr`."""
-    opcode = OPCODES.get(reader.token) if reader.kind == Token.WORD else None
-    return read_typed_constant(reader) if opcode is None else read_expression(reader, opcode)
+    opcode = reader.word.opcode
+    return read_typed_constant(reader) if opcode == NO_OPCODE else read_expression(reader, opcode)
 
 
 def _read_variable(reader: Reader, name: str, space: int, is_defined: bool) -> Variable:
@@ -221,9 +222,7 @@ def _read_property(reader: Reader, symbol: Global) -> bool:
     elif reader.kind == Token.WORD and "sanitize_" in reader.token:
         reader.advance()
     elif reader.kind == Token.METADATA and (not isinstance(symbol, Function) or reader.function is symbol):
-        if symbol.metadata is NO_METADATA:
-            symbol.metadata = {}
-        read_attachment(reader, symbol.metadata)
+        symbol.metadata = with_attachment(reader, symbol.metadata)
     else:
         return False
     return True
@@ -232,13 +231,13 @@ def _read_property(reader: Reader, symbol: Global) -> bool:
 def _read_function(reader: Reader) -> None:
     position = reader.start
     is_defined = reader.take(Token.WORD, "'define'") == "define"
-    attached: dict[str, Metadata] = {}
+    attached = NO_METADATA
     while reader.kind == Token.METADATA:
-        read_attachment(reader, attached)
+        attached = with_attachment(reader, attached)
     prefix = _Prefix(reader)
     names: list[str] = []
     function = _read_prototype(reader, prefix, names)
-    function.metadata = attached or NO_METADATA
+    function.metadata = attached
     prefix.apply(function, position)
     if function.name.startswith("llvm."):
         recognize_intrinsic(function)

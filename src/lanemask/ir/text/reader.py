@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanemask.core.errors import Error, Source
 from lanemask.ir.attributes import Attributes
-from lanemask.ir.constants import Aggregate, MetadataArgument
+from lanemask.ir.constants import Aggregate, Constant, MetadataArgument
 from lanemask.ir.lines import with_location
 from lanemask.ir.model import DETACHED, Alias, Block, Function, Global, Instruction, Metadata, Module, Value, Variable
 from lanemask.ir.text.scanner import Scanner, Token, name_of
@@ -32,6 +32,9 @@ class Reader(Scanner):
         self.struct_depths: dict[Type, int] = {}
         self.struct_positions: dict[Type, int] = {}  # where each is first named
         self.given_structs: dict[str, Type] = {}  # by their text: what a library's structs are to be read as
+        self.literal_structs: dict[str, Type] = {}  # by their text, which front ends repeat at every use
+        self.floats: dict[str, Constant] = {}  # the last that each literal gave
+        self.attachments: dict[Metadata, dict[str, Metadata]] = {}  # of the instructions that have just one
         self.nodes = self.module.numbered_metadata
         self._location_numbers: dict[Metadata, int] = {}
         self.groups: dict[str, Attributes] = {}

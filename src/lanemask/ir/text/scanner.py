@@ -1,11 +1,12 @@
 """Splits LLVM's text into tokens, one at a time.
 
-The text is first translated to one class byte for each character, so that the loops here compare small integers.
+The text is first translated to one byte of code for each character, so that the loops here compare small integers.
 """
 
 from typing import Final
 
 from lanemask.core.errors import Error, Source
+from lanemask.ir.text.words import KEY_LENGTH, NO_WORD, find_word
 
 NESTING_LIMIT: Final = 64
 
@@ -36,65 +37,102 @@ class Token:
     CLOSE_CURLY: Final = 125
 
 
+_LINE_END: Final = 1
 _SPACE: Final = 2
 _PLUS: Final = 43
-_LINE_FEED: Final = 10
-_RETURN: Final = 13
 _SLASH: Final = 47
 _COLON: Final = 58
 _SEMICOLON: Final = 59
 _HEX_DIGITS: Final = b"0123456789abcdefABCDEF"
+# The characters of words have the codes from _FIRST_DIGIT on. Those below _FIRST_LETTER begin a number.
+_IN_WORDS: Final = "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._$"
+_FIRST_DIGIT: Final = 128
+_FIRST_LETTER: Final = 139
+_KEY_MASK: Final = (1 << 7 * (KEY_LENGTH - 1) + 1) - 1
 
 
-def _class_of(code: int) -> int:
-    character = chr(code)
-    if character.isalpha() or character in "._$":
-        return Token.WORD
-    if character.isdigit() or character == "-":
-        return Token.NUMBER
-    return _SPACE if character in " \t\r\n" else code if code > 32 else ord("?")
+def _code_of(character: str) -> int:
+    if character in _IN_WORDS:
+        return _FIRST_DIGIT + _IN_WORDS.index(character)
+    if character in " \t\r\n":
+        return _SPACE if character in " \t" else _LINE_END
+    return ord(character if character > " " else "?")
 
 
-_CLASSES: Final = bytes([_class_of(code) for code in range(128)]) * 2
+_CODES: Final = bytes([_code_of(chr(code)) for code in range(128)]) * 2
 
 
 class Scanner:
-    """`kind`, `token` and `start` describe the current token. `token` is its text without sigil, quotes or colon."""
+    """`kind`, `token` and `start` describe the current token. `token` is its text without sigil, quotes or colon.
+
+    `word` is what a WORD or a NUMBER without `+` means, and NO_WORD for any other token.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.text
         self.kind = Token.END
         self.token = ""
+        self.word = NO_WORD
         self.start = 0
         self.end = 0
-        self._classes = source.text.encode("ascii", "replace").translate(_CLASSES) + bytes([Token.END])
+        self._codes = source.text.encode("ascii", "replace").translate(_CODES) + bytes([Token.END])
+        self._has_escapes = "\\" in source.text
         self._depth = 0
 
     def advance(self) -> None:
-        classes = self._classes
+        codes = self._codes
         index = self.end
-        kind = classes[index]
-        while kind == _SPACE:
+        code = codes[index]
+        while code <= _SPACE:
             index += 1
-            kind = classes[index]
+            code = codes[index]
         self.start = index
-        self.kind = kind
-        index += 1
-        if kind <= Token.NUMBER:
-            following = classes[index]
-            while following <= Token.NUMBER or (following == _PLUS and kind == Token.NUMBER):
-                index += 1
-                following = classes[index]
-            self.token = self.text[self.start : index]
-            if following == _COLON:
+        if code >= _FIRST_DIGIT:
+            index = self._bare(index)
+            self.kind = Token.WORD if code >= _FIRST_LETTER else Token.NUMBER
+            following = codes[index]
+            if following == _PLUS and code < _FIRST_LETTER:
+                index = self._signed_number(index)
+            elif following == _COLON:
                 self.kind = Token.LABEL
+                self.word = NO_WORD
                 index += 1
-        elif (kind == Token.LOCAL or kind == Token.GLOBAL) and classes[index] <= Token.NUMBER:
-            index = self._name(index)
-        elif kind != Token.COMMA and kind != Token.EQUALS and kind != Token.OPEN and kind != Token.CLOSE:
-            index = self._rarer_token(kind, index)
+            self.end = index
+            return
+        self.kind = code
+        index += 1
+        if (code == Token.LOCAL or code == Token.GLOBAL) and codes[index] >= _FIRST_DIGIT:
+            index = self._bare(index)
+        elif code == _SEMICOLON or (code == _SLASH and codes[index] == Token.STAR):
+            self._skip_comments()
+            self.advance()
+            return
+        elif code != Token.COMMA and code != Token.EQUALS and code != Token.OPEN and code != Token.CLOSE:
+            index = self._rarer_token(code, index)
+        self.word = NO_WORD
         self.end = index
+
+    def skip_to(self, position: int) -> None:
+        """Make the first token from `position` on the current one."""
+        self.end = position
+        self.advance()
+
+    def braces(self) -> str:
+        """The text from the current `{` to the `}` that matches it; "" inside another construct, or if none does."""
+        codes = self._codes
+        depth = 0
+        for index in range(self.start, self.start if self._depth else len(codes)):
+            code = codes[index]
+            if code == Token.OPEN_CURLY:
+                depth += 1
+            elif code == Token.CLOSE_CURLY:
+                depth -= 1
+                if depth == 0:
+                    return self.text[self.start : index + 1]
+            elif code == _SEMICOLON or code == _SLASH or code == Token.STRING:
+                break  # a brace in there would not count
+        return ""
 
     def at(self, word: str) -> bool:
         return self.kind == Token.WORD and self.token == word
@@ -131,11 +169,11 @@ class Scanner:
         return self.take(Token.STRING, "a string")
 
     def take_count(self) -> int:
-        token = self.token
-        if self.kind != Token.NUMBER or len(token) > 20 or not token.isdigit():
+        word = self.word
+        if not word.is_count:
             raise self.expected("an unsigned 64-bit integer")
         self.advance()
-        return int(token)
+        return word.count
 
     def take_spelling(self, stop_at_comma: bool) -> str:
         """The tokens before the next unmatched `)`, spaced as LLVM spaces them."""
@@ -176,21 +214,36 @@ class Scanner:
         found = self.text[self.start : min(self.end, self.start + 40)]
         return self.error(f"expected {description}, found {found!r}" if found else f"expected {description} at the end")
 
-    def _name(self, start: int) -> int:
-        classes = self._classes
+    def _bare(self, start: int) -> int:
+        codes = self._codes
         index = start
-        while classes[index] <= Token.NUMBER:
+        key = 0
+        code = codes[index]
+        while code >= _FIRST_DIGIT:
+            key = (key & _KEY_MASK) << 7 ^ code
             index += 1
-        self.token = self.text[start:index]
+            code = codes[index]
+        self.word = word = find_word(self.text, codes, start, index, key)
+        self.token = word.text
+        return index
+
+    def _signed_number(self, index: int) -> int:
+        """The rest of a number with a `+` in it, such as 1.0e+00."""
+        codes = self._codes
+        while codes[index] >= _FIRST_DIGIT or codes[index] == _PLUS:
+            index += 1
+        self.kind = Token.NUMBER
+        self.token = self.text[self.start : index]
+        self.word = NO_WORD
         return index
 
     def _rarer_token(self, kind: int, index: int) -> int:
         if kind == Token.END:
             return index - 1
-        following = self._classes[index]
+        following = self._codes[index]
         if kind == Token.STRING:
             index = self._string(index)
-            if self._classes[index] == _COLON:
+            if self._codes[index] == _COLON:
                 self.kind = Token.LABEL
                 self.token = quoted_key(self.token)
                 index += 1
@@ -199,20 +252,13 @@ class Scanner:
                 raise self.error(f"expected a name after '{chr(kind)}'")
             index = self._string(index + 1)
             self.token = quoted_key(self.token)
-        elif kind == Token.BANG and following <= Token.NUMBER:
+        elif kind == Token.BANG and following >= _FIRST_DIGIT:
             self.kind = Token.METADATA
-            index = self._name(index)
+            index = self._bare(index)
         elif kind == Token.HASH:
-            index = self._name(index)
-        elif kind == _PLUS and following <= Token.NUMBER:
-            self.kind = Token.NUMBER
-            index = self._name(index)
-            index = self._name(index + 1) if self._classes[index] == _PLUS else index
-            self.token = self.text[self.start : index]
-        elif kind == _SEMICOLON or (kind == _SLASH and following == Token.STAR):
-            self._skip_comments()
-            self.advance()
-            index = self.end
+            index = self._bare(index)
+        elif kind == _PLUS and following >= _FIRST_DIGIT:
+            index = self._signed_number(index)
         return index
 
     def _string(self, start: int) -> int:
@@ -220,25 +266,19 @@ class Scanner:
         if end < 0:
             raise self.error("this string has no end")
         token = self.text[start:end]
-        self.token = unescaped(token) if token.find("\\") >= 0 else token
+        self.token = unescaped(token) if self._has_escapes and "\\" in token else token
         return end + 1
 
-    def _line_end(self, index: int) -> int:
-        text = self.text
-        while index < len(text) and ord(text[index]) != _LINE_FEED and ord(text[index]) != _RETURN:
-            index += 1
-        return index
-
     def _skip_comments(self) -> None:
-        classes = self._classes
+        codes = self._codes
         index = self.start
         while True:
-            kind = classes[index]
-            if kind == _SPACE:
+            code = codes[index]
+            if code <= _SPACE:
                 index += 1
-            elif kind == _SEMICOLON:
-                index = self._line_end(index)
-            elif kind == _SLASH and classes[index + 1] == Token.STAR:
+            elif code == _SEMICOLON:
+                index = codes.find(_LINE_END, index) % len(codes)  # the last line ends with the text
+            elif code == _SLASH and codes[index + 1] == Token.STAR:
                 end = self.text.find("*/", index + 2)
                 if end < 0:
                     raise self.source.error(index, "this comment has no end")
