@@ -48,3 +48,15 @@ def test_a_cycle_is_what_can_reach_its_header_again(successors):
         assert set(cycle.entries) == ({end for node in reachable - nodes for end in successors[node]} | {0}) & nodes
         assert set(order.nodes[order.position[cycle.header] : order.last_position(cycle) + 1]) == nodes
     assert all(forest.depth(node) for node in reachable if node in reached(successors, successors[node]))
+
+
+def test_the_outermost_cycle_that_is_left_is_found_at_any_depth():
+    depth = 40  # node n heads the nth cycle, and node 2 * depth + 1 - n is its latch
+    successors = [[node + 1] for node in range(2 * depth + 1)] + [[]]
+    for header in range(1, depth + 1):
+        successors[2 * depth + 1 - header].append(header)
+    forest = FlowGraph(successors).cycles()
+    for node in range(depth + 1):
+        for other in range(depth + 1):
+            cycle = forest.outermost_without(node, other)
+            assert (cycle and cycle.header) == (other + 1 if other < node else None)

@@ -41,7 +41,7 @@ class CallGraph:
     def __init__(self, module: Module) -> None:
         self.needs = {function: Needs() for function in module.definitions()}
         self.lds_of_callees: dict[Variable, None] = {}  # what functions other than kernels name
-        self._has_lds = any(symbol.type.address_space == Space.SHARED for symbol in module.globals.values())
+        self.has_lds = any(symbol.type.address_space == Space.SHARED for symbol in module.globals.values())
         for function in self.needs:
             self._scan(function)
         work = list(self.needs)
@@ -63,7 +63,7 @@ class CallGraph:
     def _scan(self, function: Function) -> None:
         needs = self.needs[function]
         for instruction in function.instructions():
-            if self._has_lds:
+            if self.has_lds:
                 for operand in instruction.operands:
                     if isinstance(operand, Variable) and operand.type.address_space == Space.SHARED:
                         needs.lds[operand] = None

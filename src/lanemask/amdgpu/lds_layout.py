@@ -16,7 +16,15 @@ class LdsLayout:
     def __init__(self, calls: CallGraph) -> None:
         self._shared: dict[Global, int] = {}
         self._own: dict[Function, dict[Global, int]] = {}
-        self.sizes: dict[Function, int] = {}  # of each kernel's static part
+        self.sizes = {function: 0 for function in calls.needs if is_entry(function)}  # of each kernel's static part
+        if calls.has_lds:
+            self._place(calls)
+
+    def address(self, variable: Global, function: Function) -> int:
+        address = self._shared.get(variable)
+        return self._own[function][variable] if address is None else address
+
+    def _place(self, calls: CallGraph) -> None:
         fixed = {each: None for needs in calls.needs.values() for each in needs.lds if _fixed_address(each) >= 0}
         _pack(list(fixed | calls.lds_of_callees), 0, self._shared)
         reached = {
@@ -31,10 +39,6 @@ class LdsLayout:
                 [each for each in variables if each not in self._shared], start, self._own[kernel]
             )
         self._place_dynamic([each for each in calls.lds_of_callees if not _size(each) and each not in fixed], reached)
-
-    def address(self, variable: Global, function: Function) -> int:
-        address = self._shared.get(variable)
-        return self._own[function][variable] if address is None else address
 
     def _place_dynamic(self, of_callees: list[Variable], reached: dict[Function, list[Variable]]) -> None:
         dynamic = {kernel: [each for each in variables if not _size(each)] for kernel, variables in reached.items()}

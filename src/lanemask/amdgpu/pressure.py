@@ -17,7 +17,7 @@ from lanemask.amdgpu.occupancy import (
     waves_for_vgprs,
 )
 from lanemask.amdgpu.target import subtarget_of
-from lanemask.mir.model import Block, Function, Register
+from lanemask.mir.model import Block, Function, Instruction, Register
 from lanemask.mir.opcodes import PHI
 
 _HEADROOM: Final = 16  # VGPRs that are worth a step of occupancy, since loads in flight hide latency as waves do
@@ -56,44 +56,52 @@ class Pressure:
                 instruction = instruction.next
             self.block_ends[block.number] = count
             cycle = self._forest.innermost[block.number]
-            while cycle is not None:
+            if cycle is not None:
                 self._cycle_ends[cycle.number] = count
-                cycle = cycle.parent
+        for inner in reversed(self._forest.cycles):
+            if inner.parent is not None:
+                outer = inner.parent.number
+                self._cycle_ends[outer] = max(self._cycle_ends[outer], self._cycle_ends[inner.number])
         return count
 
     def _count_lives(self) -> None:
         for register in self.function.registers:
-            if register.use_count and register.definitions and register.register_class.bank != Bank.AGPR:
-                definition = register.definitions[0]
-                if self.block_ends[definition.block.number]:
-                    changes = self.scalar if is_scalar(register) else self.vector
-                    changes[definition.number] += register.register_class.width
-                    changes[self._end(register, definition.block, definition.number)] -= register.register_class.width
-        for number in range(1, len(self.vector)):
-            self.vector[number] += self.vector[number - 1]
-            self.scalar[number] += self.scalar[number - 1]
+            definition = register.definition
+            if definition is None or not register.use_count or not self.block_ends[definition.block.number]:
+                continue
+            if register.register_class.bank != Bank.AGPR:
+                changes = self.scalar if is_scalar(register) else self.vector
+                changes[definition.number] += register.register_class.width
+                changes[self._end(register, definition.block, definition.number)] -= register.register_class.width
+        _accumulate(self.vector)
+        _accumulate(self.scalar)
 
     def _end(self, register: Register, home: Block, end: int) -> int:
+        last_phi: Instruction | None = None
         for user in register.users():
-            if user.opcode is PHI:
-                for index in range(1, len(user.operands), 2):
-                    if user.operands[index].register is register:
-                        source = user.block_of_use(index)
-                        end = max(end, self.block_ends[source.number], self._cycle_end(source, home))
-            elif user.block is home:
-                end = max(end, user.number)
-            elif self.block_ends[user.block.number]:
-                end = max(end, user.number, self._cycle_end(user.block, home))
+            if user.opcode is not PHI:
+                if user.block is home:
+                    end = max(end, user.number)
+                elif self.block_ends[user.block.number]:
+                    end = max(end, max(user.number, self._cycle_end(user.block, home)))
+            elif user is not last_phi:
+                last_phi = user
+                for index in user.reads_of(register):
+                    source = user.block_of_use(index)
+                    end = max(end, max(self.block_ends[source.number], self._cycle_end(source, home)))
         return end
 
     def _cycle_end(self, block: Block, home: Block) -> int:
         """Of the outermost cycle around `block` that `home` is not in; 0 if there is none."""
-        end = 0
-        cycle = self._forest.innermost[block.number]
-        while cycle is not None and not self._forest.contains(cycle, home.number):
-            end = self._cycle_ends[cycle.number]
-            cycle = cycle.parent
-        return end
+        cycle = self._forest.outermost_without(block.number, home.number)
+        return 0 if cycle is None else self._cycle_ends[cycle.number]
+
+
+def _accumulate(changes: list[int]) -> None:
+    total = 0
+    for number, change in enumerate(changes):
+        total += change
+        changes[number] = total
 
 
 def is_scalar(register: Register) -> bool:

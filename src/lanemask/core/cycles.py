@@ -17,6 +17,7 @@ class Cycle:
         self.depth = 1
         self.number = 0  # in `CycleForest.cycles`, where its descendants follow it
         self.last_descendant = 0
+        self.skip = 0  # the number of an ancestor, such that skips reach any ancestor in logarithmic time (Myers)
 
     @property
     def is_reducible(self) -> bool:
@@ -47,6 +48,16 @@ class CycleForest:
 
     def contains(self, cycle: Cycle, node: int) -> bool:
         return cycle.encloses(self.innermost[node])
+
+    def outermost_without(self, node: int, other: int) -> Cycle | None:
+        """The outermost cycle that holds `node` and not `other`."""
+        cycle = self.innermost[node]
+        if cycle is None or self.contains(cycle, other):
+            return None
+        while cycle.parent is not None and not self.contains(cycle.parent, other):
+            far = self.cycles[cycle.skip]
+            cycle = cycle.parent if self.contains(far, other) else far
+        return cycle
 
     def nodes(self, cycle: Cycle) -> list[int]:
         """All of a cycle's nodes, its header first."""
@@ -89,6 +100,7 @@ class CycleForest:
         while work:
             cycle = work.pop()
             cycle.number = cycle.last_descendant = len(self.cycles)
+            cycle.skip = cycle.number if cycle.parent is None else self._skip_from_child(cycle.parent)
             self.cycles.append(cycle)
             for child in cycle.children:
                 child.depth = cycle.depth + 1
@@ -96,3 +108,8 @@ class CycleForest:
         for cycle in reversed(self.cycles):
             if cycle.parent is not None:
                 cycle.parent.last_descendant = max(cycle.parent.last_descendant, cycle.last_descendant)
+
+    def _skip_from_child(self, parent: Cycle) -> int:
+        near = self.cycles[parent.skip]
+        far = self.cycles[near.skip]
+        return far.number if parent.depth - near.depth == near.depth - far.depth else parent.number

@@ -30,7 +30,7 @@ class Mobility:
         for operand in instruction.operands:
             register = operand.register
             if register.is_virtual:
-                if len(register.definitions) > 1 or (operand.flags & Role.DEF and operand.sub):
+                if (register.definition is None and register.definitions) or (operand.flags & Role.DEF and operand.sub):
                     return False
             elif operand.kind == Kind.REGISTER and register.number >= 0 and not self._is_harmless(operand):
                 return False

@@ -54,8 +54,8 @@ class Opcode:
 
     def __init__(self, name: str, def_count: int, slots: list[Slot], traits: int = 0) -> None:
         self.name = name
-        self.def_count = def_count
-        self.slots = slots
+        self.def_count: Final = def_count
+        self.slots: Final = slots
         self.traits = traits
         self.indices = {slot.name: index for index, slot in enumerate(slots)}
 

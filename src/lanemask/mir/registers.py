@@ -5,10 +5,10 @@ from typing import Final
 
 class RegisterClass:
     def __init__(self, name: str, bank: int, width: int, alignment: int = 1) -> None:
-        self.name = name
-        self.bank = bank  # one bit for each of the target's register files that it draws on
-        self.width = width  # in 32-bit units, rounded up
-        self.alignment = alignment
+        self.name: Final = name
+        self.bank: Final = bank  # one bit for each of the target's register files that it draws on
+        self.width: Final = width  # in 32-bit units, rounded up
+        self.alignment: Final = alignment
 
     def __repr__(self) -> str:
         return self.name

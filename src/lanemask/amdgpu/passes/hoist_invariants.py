@@ -53,10 +53,13 @@ class _Hoisting:
                 self.has_call[parent] = self.has_call[parent] or self.has_call[number]
 
     def _measure(self, cycle: int, block: Block) -> None:
-        for instruction in block.instructions():
+        instruction = block.first
+        while instruction is not None:
             self.vector_peaks[cycle] = max(self.vector_peaks[cycle], self.pressure.vector[instruction.number])
             self.scalar_peaks[cycle] = max(self.scalar_peaks[cycle], self.pressure.scalar[instruction.number])
-            self.has_call[cycle] = self.has_call[cycle] or instruction.has(Trait.CALL)
+            if instruction.has(Trait.CALL):
+                self.has_call[cycle] = True
+            instruction = instruction.next
 
     def _preheader(self, cycle: Cycle) -> Block | None:
         header = self.function.blocks[cycle.header]
@@ -93,7 +96,7 @@ class _Hoisting:
             if operand.flags & Role.DEF:
                 if not register.is_virtual and (register is not SCC or not may_clobber):
                     return False
-            elif register.definitions and self.forest.contains(cycle, register.definitions[0].block.number):
+            elif register.definition is not None and self.forest.contains(cycle, register.definition.block.number):
                 return False
         return self.mobility.is_computation(instruction) and self.mobility.leaves_no_flags(instruction)
 

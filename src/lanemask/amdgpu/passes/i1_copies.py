@@ -103,12 +103,11 @@ class _Lowering:
         outermost: Cycle | None = None
         outside: list[tuple[Instruction, int]] = []
         for user in dict.fromkeys(boolean.users()):
-            for index, operand in enumerate(user.operands):
-                if operand.register is boolean and operand.is_use:
-                    left = self._divergent.outermost_left(block, user.block_of_use(index))
-                    if left is not None:
-                        outside.append((user, index))
-                        outermost = left if outermost is None or left.depth < outermost.depth else outermost
+            for index in user.reads_of(boolean):
+                left = self._divergent.outermost_left(block, user.block_of_use(index))
+                if left is not None:
+                    outside.append((user, index))
+                    outermost = left if outermost is None or left.depth < outermost.depth else outermost
         if outermost is None:
             return
         root = block.number

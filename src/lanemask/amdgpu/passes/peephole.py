@@ -31,9 +31,9 @@ def replace_sources(user: Instruction, operation: GcnOpcode, operands: list[Oper
             operand.register.clear_kill_flags()
     while dropped:
         operand = dropped.pop()
-        if operand.flags & Role.DEF or operand.register.use_count or len(operand.register.definitions) != 1:
+        producer = operand.register.definition
+        if producer is None or operand.flags & Role.DEF or operand.register.use_count:
             continue
-        producer = operand.register.definitions[0]
         if _is_arithmetic(producer) and not (producer.writes(SCC) and may_be_read(SCC, producer)):
             dropped += producer.operands
             producer.erase()

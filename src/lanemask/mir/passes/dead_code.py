@@ -10,7 +10,7 @@ The live physical units are tracked only as far up as something asks for them. L
 from typing import Final
 
 from lanemask.mir.manager import MachinePass
-from lanemask.mir.model import NO_REGISTER, Block, Function, Instruction, Kind, Register, Role
+from lanemask.mir.model import NO_REGISTER, Block, Function, Instruction, Register, Role
 from lanemask.mir.opcodes import DBG_VALUE, Trait
 
 _EFFECTS: Final = Trait.TERMINATOR | Trait.CALL | Trait.STORES | Trait.SIDE_EFFECTS | Trait.RESTORES_LANES
@@ -92,7 +92,7 @@ def _erase(instruction: Instruction, orphans: list[Instruction]) -> None:
     operands = instruction.operands
     instruction.erase()
     for operand in operands:
-        if operand.kind == Kind.REGISTER and operand.register.use_count == 0:
+        if operand.register.is_virtual and operand.register.use_count == 0:
             orphans.extend(operand.register.definitions)
 
 

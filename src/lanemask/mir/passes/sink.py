@@ -58,7 +58,6 @@ class _Sinker:
             if rank:
                 self.child_ranks[self.dominators.parent[number]].append(rank)
         self.steps = [0] * len(function.registers)  # of each register's definition
-        self.has_no_kills = [False] * len(function.registers)
         self.entrances: dict[Block, _Entrance] = {}
         self.wanted_edges: dict[tuple[Block, Block], None] = {}
 
@@ -153,10 +152,8 @@ class _Sinker:
         last = self.entrances[target].last
         instruction.move(target, target.first if last is None else last.next)
         for operand in instruction.operands:
-            register = operand.register
-            if register.is_virtual and not operand.flags & Role.DEF and not self.has_no_kills[register.number]:
-                self.has_no_kills[register.number] = True
-                register.clear_kill_flags()
+            if not operand.flags & Role.DEF:
+                operand.register.clear_kill_flags()
 
     def _consider_edge(self, instruction: Instruction, successor: Block | None) -> None:
         """A new block costs a jump, which is more than a move is worth, and too much on the way round a loop."""
@@ -255,13 +252,12 @@ def _places_of_use(instruction: Instruction) -> list[Block]:
     """A phi reads its operand at the end of the predecessor."""
     places = []
     for register in _results(instruction):
-        for user in dict.fromkeys(register.users()):
-            if user.opcode is not PHI:
+        users = register.users()
+        for user in users if len(users) < 2 else list(dict.fromkeys(users)):
+            if user.opcode is PHI:
+                places += [user.block_of_use(index) for index in user.reads_of(register)]
+            else:
                 places.append(user.block)
-                continue
-            for index in range(1, len(user.operands), 2):
-                if user.operands[index].register is register:
-                    places.append(user.operands[index + 1].target)
     return places
 
 
@@ -297,14 +293,17 @@ def _split_edges(function: Function, edges: list[tuple[Block, Block]]) -> None:
         if following is not None and falls_through(block):
             block.emit(None, jump, [following.operand()])
     added: dict[Block, list[Block]] = {}
+    renamed: dict[Block, dict[Block, Block]] = {}
     for block, successor in edges:
         middle = function.add_block()
         middle.live_ins = successor.live_ins.copy()
         block.redirect(successor, middle)
         middle.emit(None, jump, [successor.operand()])
         middle.add_successor(successor)
-        successor.rename_predecessor(block, middle)
+        renamed.setdefault(successor, {})[block] = middle
         added.setdefault(block, []).append(middle)
+    for successor, middles in renamed.items():
+        successor.rename_predecessors(middles)
     function.set_blocks([placed for block in layout for placed in [block, *added.get(block, [])]])
 
 

@@ -135,11 +135,10 @@ def _repair(updater: SsaUpdater, original: Register, versions: dict[Block, Regis
     for block, version in versions.items():
         variable.assign(block, version)
     for user in dict.fromkeys(original.users()):
-        for index, operand in enumerate(user.operands):
-            if operand.register is original:
-                block = user.block_of_use(index)
-                value = variable.value_at_end(block) or undefined_at_end(block, original.register_class)
-                user.set_operand(index, _reading(operand, value))
+        for index in user.reads_of(original):
+            block = user.block_of_use(index)
+            value = variable.value_at_end(block) or undefined_at_end(block, original.register_class)
+            user.set_operand(index, _reading(user.operands[index], value))
     variable.finish()
 
 

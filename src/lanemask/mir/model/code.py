@@ -1,8 +1,4 @@
-"""Machine registers, operands, instructions, blocks and functions, with the one API that edits them.
-
-Operands are immutable and shared. Read any field, but change an instruction's `operands`, a block's edges and a
-function's `blocks` only through the methods here: they keep use-def chains right and drop the cached flow graph.
-"""
+"""Instructions, and the blocks and functions that hold them."""
 
 from __future__ import annotations
 
@@ -11,192 +7,11 @@ from typing import Final
 from lanemask.core.errors import NO_POSITION, Error
 from lanemask.core.graph import FlowGraph
 from lanemask.ir import model as ir
-from lanemask.ir.target import Options, Target
-from lanemask.mir.fields import Fields
 from lanemask.mir.frame import Frame, MemoryAccess
-from lanemask.mir.opcodes import PHI, Opcode, Slot, Trait
-from lanemask.mir.registers import NO_CLASS, WHOLE, RegisterClass, compose, sub_width
-
-
-class Kind:
-    """What an operand is, and the fields that hold it."""
-
-    REGISTER: Final = 0  # register, sub, flags
-    IMMEDIATE: Final = 1  # value
-    BLOCK: Final = 2  # block
-    FRAME_INDEX: Final = 3  # value: an index into `Frame.objects`, or ~index into `Frame.fixed_objects`
-    GLOBAL: Final = 4  # text is the IR name, value the offset, target_flag
-    EXTERNAL: Final = 5  # `&name`: text, value, target_flag
-    SUB_INDEX: Final = 6  # `%subreg.sub0`: sub
-    REGISTER_MASK: Final = 7  # text, such as "csr_amdgpu"
-    FLOAT: Final = 8  # value is the bit pattern, text the IR type's name
-    OTHER: Final = 9  # text, as written in a MIR file
-
-
-class Role:
-    """Bits of a register operand's `flags`."""
-
-    DEF: Final = 1
-    IMPLICIT: Final = 2
-    DEAD: Final = 4
-    KILL: Final = 8
-    UNDEF: Final = 16
-    EARLY_CLOBBER: Final = 32
-    RENAMABLE: Final = 64
-    INTERNAL: Final = 128
-    DEBUG: Final = 256
-    TIED: Final = 512  # times one more than the index of its definition, for a tie that the opcode does not state
-
-
-class Register:
-    """A virtual register knows its definitions and users. A physical one is shared by all functions, and does not.
-
-    A physical register covers the 32-bit units from `number` to `number + width`, so overlap is arithmetic.
-    """
-
-    def __init__(self, number: int, register_class: RegisterClass, is_virtual: bool, name: str = "") -> None:
-        self.number = number
-        self.register_class = register_class
-        self.is_virtual = is_virtual
-        self.name = name
-        self.definitions: list[Instruction] = []
-        self.use_count = 0
-        self._users: list[Instruction] = []  # dropped uses stay until `users` is asked, so dropping one is O(1)
-        self._use: Operand | None = None
-        self._use_flags = 0  # all that its uses have had since `clear_kill_flags`
-
-    def __repr__(self) -> str:
-        return f"%{self.name or self.number}" if self.is_virtual else f"${self.name}"
-
-    @property
-    def width(self) -> int:
-        return self.register_class.width
-
-    @property
-    def definition(self) -> Instruction | None:
-        """The only instruction that writes it."""
-        return self.definitions[0] if len(self.definitions) == 1 else None
-
-    def use(self) -> Operand:
-        """The plain operand that reads all of it."""
-        if self._use is None:
-            self._use = Operand(Kind.REGISTER, self, WHOLE, 0, 0)
-        return self._use
-
-    def operand(self, flags: int, sub: int = WHOLE) -> Operand:
-        return Operand(Kind.REGISTER, self, sub, flags, 0)
-
-    def overlaps(self, other: Register) -> bool:
-        if self.is_virtual or other.is_virtual:
-            return self is other
-        return self.number < other.number + other.width and other.number < self.number + self.width
-
-    def users(self) -> list[Instruction]:
-        """One entry for each use. Copy the list before a loop that adds uses of this register."""
-        if len(self._users) != self.use_count:
-            current = []
-            for user in dict.fromkeys(self._users):
-                for operand in user.operands:
-                    if operand.register is self and not operand.flags & Role.DEF:
-                        current.append(user)
-            self._users = current
-        return self._users
-
-    def replace_uses(self, replacement: Register, sub: int = WHOLE) -> None:
-        """Make every user read `replacement`, or its part `sub`. The rewritten operands lose their kill flags."""
-        for user in self.users().copy():
-            for index, operand in enumerate(user.operands):
-                if operand.register is self and not operand.flags & Role.DEF:
-                    user.set_operand(index, replacement.operand(operand.flags & ~Role.KILL, compose(sub, operand.sub)))
-
-    def clear_kill_flags(self) -> None:
-        if not self._use_flags & Role.KILL:
-            return
-        self._use_flags = 0
-        for user in self.users():
-            for index, operand in enumerate(user.operands):
-                if operand.register is self and operand.flags & Role.KILL:
-                    user.operands[index] = self.operand(operand.flags & ~Role.KILL, operand.sub)
-
-
-NO_REGISTER: Final = Register(-1, NO_CLASS, False, "noreg")
-
-
-class Operand:
-    """`register` is NO_REGISTER in every kind but REGISTER, so `operand.register.is_virtual` needs no other test."""
-
-    def __init__(self, kind: int, register: Register, sub: int, flags: int, value: int) -> None:
-        self.kind = kind
-        self.register = register
-        self.sub = sub
-        self.flags = flags
-        self.value = value
-        self.block: Block | None = None
-        self.text = ""
-        self.target_flag = ""  # such as "amdgpu-rel32-lo"
-
-    @property
-    def is_register(self) -> bool:
-        return self.kind == Kind.REGISTER
-
-    @property
-    def is_immediate(self) -> bool:
-        return self.kind == Kind.IMMEDIATE
-
-    @property
-    def is_def(self) -> bool:
-        return self.flags & Role.DEF != 0
-
-    @property
-    def is_use(self) -> bool:
-        return self.kind == Kind.REGISTER and not self.flags & Role.DEF
-
-    @property
-    def width(self) -> int:
-        """Of the part of its register that it names."""
-        return sub_width(self.sub) or self.register.register_class.width
-
-    @property
-    def target(self) -> Block:
-        assert self.block is not None
-        return self.block
-
-    def same_as(self, other: Operand) -> bool:
-        """Whether both name the same thing, whatever their flags."""
-        return self is other or (
-            self.register is other.register
-            and self.kind == other.kind
-            and self.sub == other.sub
-            and self.value == other.value
-            and self.block is other.block
-            and self.text == other.text
-            and self.target_flag == other.target_flag
-        )
-
-
-_SMALL_IMMEDIATES: Final = [Operand(Kind.IMMEDIATE, NO_REGISTER, WHOLE, 0, value) for value in range(-16, 65)]
-
-
-def immediate(value: int) -> Operand:
-    """As in LLVM, a 32-bit or 64-bit pattern is held sign-extended, and a float as its bits."""
-    if -16 <= value <= 64:
-        return _SMALL_IMMEDIATES[value + 16]
-    return Operand(Kind.IMMEDIATE, NO_REGISTER, WHOLE, 0, value)
-
-
-def frame_index(index: int) -> Operand:
-    return Operand(Kind.FRAME_INDEX, NO_REGISTER, WHOLE, 0, index)
-
-
-def sub_index(sub: int) -> Operand:
-    return Operand(Kind.SUB_INDEX, NO_REGISTER, sub, 0, 0)
-
-
-def symbolic(kind: int, text: str, value: int = 0, target_flag: str = "") -> Operand:
-    operand = Operand(kind, NO_REGISTER, WHOLE, 0, value)
-    operand.text = text
-    operand.target_flag = target_flag
-    return operand
+from lanemask.mir.model.operands import NO_REGISTER, Kind, Operand, Register, Role
+from lanemask.mir.model.target import MachineTarget
+from lanemask.mir.opcodes import PHI, Opcode, Trait
+from lanemask.mir.registers import WHOLE, RegisterClass
 
 
 class Mark:
@@ -212,6 +27,7 @@ class Mark:
 
 
 NO_ACCESSES: Final[list[MemoryAccess]] = []
+_FEW_OPERANDS: Final = 32
 
 
 class Instruction:
@@ -231,6 +47,7 @@ class Instruction:
         self.number = 0  # free for the running pass
         self.position = NO_POSITION
         self.trailer = ""  # `debug-location !7` and the like, as written in a MIR file
+        self._reads: dict[Register, list[int]] | None = None
 
     @property
     def is_erased(self) -> bool:
@@ -251,6 +68,22 @@ class Instruction:
     def block_of_use(self, index: int) -> Block:
         """Where an operand is read: a phi reads each input at the end of its predecessor."""
         return self.operands[index + 1].target if self.opcode is PHI else self.block
+
+    def reads_of(self, virtual: Register) -> list[int]:
+        """The indices of the operands that read it. A wide phi keeps them, so that its inputs can all be asked for."""
+        if len(self.operands) <= _FEW_OPERANDS:
+            return [index for index, each in enumerate(self.operands) if each.register is virtual and each.is_use]
+        if self._reads is None:
+            self._reads = {}
+            for index, operand in enumerate(self.operands):
+                if operand.register.is_virtual and operand.is_use:
+                    self._reads.setdefault(operand.register, []).append(index)
+        return self._reads.get(virtual, []).copy()
+
+    def read_count(self, virtual: Register) -> int:
+        if len(self.operands) > _FEW_OPERANDS:
+            return len(self.reads_of(virtual))
+        return sum(each.register is virtual and each.is_use for each in self.operands)
 
     def reads(self, register: Register) -> bool:
         """Whether an operand reads any part of it."""
@@ -280,9 +113,15 @@ class Instruction:
         return derived
 
     def set_operand(self, index: int, operand: Operand) -> None:
+        old = self.operands[index]
         if self.block is not DETACHED:
-            self._drop(self.operands[index])
+            self._drop(old)
             self._track(operand)
+        if self._reads is not None:
+            if old.register.is_virtual and old.is_use:
+                self._reads[old.register].remove(index)
+            if operand.register.is_virtual and operand.is_use:
+                self._reads.setdefault(operand.register, []).append(index)
         self.operands[index] = operand
 
     def rewrite(self, opcode: Opcode, operands: list[Operand]) -> None:
@@ -294,11 +133,13 @@ class Instruction:
                 self._track(operand)
         self.opcode = opcode
         self.operands = operands
+        self._reads = None
 
     def erase(self) -> None:
         for operand in self.operands:
             self._drop(operand)
         self.operands = []
+        self._reads = None
         self._unlink()
 
     def move(self, block: Block, before: Instruction | None) -> None:
@@ -322,7 +163,7 @@ class Instruction:
         if not register.is_virtual:
             return
         if operand.flags & Role.DEF:
-            register.definitions.append(self)
+            register._add_definition(self)
         else:
             register._users.append(self)
             register._use_flags |= operand.flags
@@ -332,12 +173,10 @@ class Instruction:
         register = operand.register
         if not register.is_virtual:
             return
-        if not operand.flags & Role.DEF:
-            register.use_count -= 1
-        elif register.definitions[-1] is self:
-            register.definitions.pop()
+        if operand.flags & Role.DEF:
+            register._remove_definition(self)
         else:
-            register.definitions.remove(self)
+            register.use_count -= 1
 
 
 class Block:
@@ -435,10 +274,13 @@ class Block:
             branch.operands = [new.operand() if operand.block is old else operand for operand in branch.operands]
             branch = branch.next
 
-    def rename_predecessor(self, old: Block, new: Block) -> None:
-        """Make this block's phis name `new` wherever they name `old`."""
+    def rename_predecessors(self, renamed: dict[Block, Block]) -> None:
+        """Make this block's phis name each value wherever they name its key."""
         for phi in self.phis():
-            phi.operands = [new.operand() if operand.block is old else operand for operand in phi.operands]
+            for index in range(2, len(phi.operands), 2):
+                new = renamed.get(phi.operands[index].target)
+                if new is not None:
+                    phi.operands[index] = new.operand()
 
     def _link(self, instruction: Instruction, before: Instruction | None) -> None:
         previous = self.last if before is None else before.previous
@@ -463,10 +305,6 @@ class RegisterNote:
         self.preferred = NO_REGISTER
         self.flags: list[str] = []
         self.live_lanes: dict[Block, str] = {}  # the mask of `liveins: $vgpr0_vgpr1:0xC`
-
-
-class FunctionInfo:
-    """A target's own state for one function: MIR's `machineFunctionInfo`."""
 
 
 class Function:
@@ -494,9 +332,7 @@ class Function:
     def drop_registers(self) -> None:
         """Forget the virtual registers, which no instruction may read or write from now on."""
         for register in self.registers:
-            register.definitions.clear()
-            register._users.clear()
-            register._use = None
+            register._forget()
         self.registers = []
 
     def release(self) -> None:
@@ -530,12 +366,15 @@ class Function:
             block.number = -1
         for number, block in enumerate(blocks):
             block.number = number
+        bereft: dict[Block, None] = {}
         for block in self.blocks:
             if block.number < 0:
                 for instruction in block.instructions():
                     instruction.erase()
-                for successor in block.successors.copy():
-                    block.remove_successor(successor)
+                bereft |= dict.fromkeys(block.successors)
+                block.successors, block.probabilities = [], {}
+        for block in bereft:
+            block.predecessors = [each for each in block.predecessors if each.number >= 0]
         self.blocks = blocks
         self._graph = None
 
@@ -571,70 +410,6 @@ class Module:
         for function in self.functions:
             function.release()
         self.source.release()
-
-
-class MachineTarget(Target):
-    """What target-independent machine code knows about the target. Each back end has a subclass."""
-
-    def __init__(self, triple: str = "", processor: str = "", options: Options | None = None) -> None:
-        super().__init__(triple, processor, options)
-        self.data_layout = ""  # for a module that has none
-
-    def find_opcode(self, name: str) -> Opcode | None:
-        """One of the target's own opcodes, by its name in MIR."""
-        return None
-
-    def find_register(self, name: str) -> Register | None:
-        """A physical register, by its name in MIR without the `$`."""
-        return None
-
-    def find_register_class(self, name: str) -> RegisterClass | None:
-        return None
-
-    def find_immediate(self, text: str) -> int | None:
-        """The value of an immediate that MIR spells by name, beginning with a dot."""
-        return None
-
-    def new_function_info(self) -> FunctionInfo:
-        return FunctionInfo()
-
-    def read_function_info(self, function: Function, fields: Fields) -> None:
-        """Take in `machineFunctionInfo`, once the rest of the function has been read."""
-
-    def function_info_fields(self, function: Function) -> dict[str, object]:
-        """What to print as `machineFunctionInfo`."""
-        return {}
-
-    def broken_rule(self, instruction: Instruction) -> str:
-        """Which of the target's own rules an instruction breaks, in words; "" if none."""
-        return ""
-
-    def is_reserved(self, register: Register) -> bool:
-        """Whether a write of this physical register counts even when no operand reads it."""
-        return False
-
-    def is_always_live(self, function: Function, register: Register) -> bool:
-        """Whether this physical register may be read anywhere, with no definition or live-in before it."""
-        return True
-
-    def slot_width(self, slot: Slot) -> int:
-        return slot.width
-
-    def implicit_operands(self, opcode: Opcode) -> list[Operand]:
-        """Those that every instruction with this opcode ends in. The list is shared."""
-        return []
-
-    def jump_opcode(self) -> Opcode:
-        """The unconditional branch, whose one explicit operand is a block."""
-        raise NotImplementedError
-
-    def is_ambient(self, register: Register) -> bool:
-        """Whether reading this physical register leaves an instruction free to move: `$mode`, `$exec` as a mask."""
-        return False
-
-    def is_shared_by_lanes(self, register: Register) -> bool:
-        """Whether a whole wave has one copy of it, which a loop overwrites even for the lanes that have left."""
-        return False
 
 
 DETACHED: Final = Block(Function(ir.DETACHED.function, MachineTarget()))
