@@ -81,7 +81,6 @@ def test_descriptors_metadata_and_padding_agree_with_llc(processor, features, tm
     assert ours.section(".text")[-384:] == llcs.section(".text")[-384:]
     expected = llcs.metadata()
     for kernel, own in zip(expected["amdhsa.kernels"], ours.metadata()["amdhsa.kernels"], strict=True):
-        del kernel[".sgpr_spill_count"], kernel[".vgpr_spill_count"]
         fields, wanted = (
             unpack_descriptor(each.bytes_of(kernel[".symbol"]), PROCESSORS[processor]) for each in (ours, llcs)
         )

@@ -106,7 +106,6 @@ def test_every_form_agrees_with_llvm(name, features, tmp_path):
     assert ours.section(".text")[-192:] == llcs.section(".text")[-192:]
     expected = llcs.metadata()
     for kernel in expected["amdhsa.kernels"]:
-        del kernel[".sgpr_spill_count"], kernel[".vgpr_spill_count"]
         descriptor = bytearray(llcs.bytes_of(kernel[".symbol"]))
         if kernel[".uses_dynamic_stack"]:  # llc leaves out some frames of a cycle
             stack = max(kernel[".private_segment_fixed_size"], program.kernels[kernel[".name"]].scratch)

@@ -1,10 +1,10 @@
 """How many registers a function may take, and how many waves fit on a SIMD with what it took."""
 
-import re
 from typing import Final
 
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.target import Subtarget
+from lanemask.core.patterns import DIGITS, is_made_of
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Function
 
@@ -12,6 +12,8 @@ ADDRESSABLE_VGPRS: Final = 256
 MAX_WORKGROUP_SIZE: Final = 1024
 ACCUMULATOR_ALIGNMENT: Final = 4  # of the place in the VGPRs' file where the AGPRs start
 _SHARED_SGPRS: Final = 800  # on a SIMD before gfx10
+_PARSED: Final[dict[str, list[int]]] = {}  # every pass asks for the same few attributes
+_MOST_PARSED: Final = 1000
 
 
 def attribute_numbers(function: Function, key: str) -> list[int]:
@@ -19,11 +21,20 @@ def attribute_numbers(function: Function, key: str) -> list[int]:
     text = function.attributes.strings.get(key)
     if text is None:
         return []
-    parts = [part.strip() for part in text.removesuffix(",").split(",")]
-    for part in parts:
-        if not re.fullmatch(r"[0-9]{1,10}|0x[0-9a-fA-F]{1,8}", part):
+    numbers = _PARSED.get(text)
+    if numbers is None:
+        parts = [part.strip() for part in text.removesuffix(",").split(",")]
+        if not all(_is_number(part) for part in parts):
             raise function.error(f'the attribute "{key}" takes numbers, but has "{text}"')
-    return [int(part, 16 if "x" in part else 10) for part in parts]
+        numbers = [int(part, 16 if "x" in part else 10) for part in parts]
+        if len(_PARSED) < _MOST_PARSED:
+            _PARSED[text] = numbers
+    return numbers.copy()
+
+
+def _is_number(text: str) -> bool:
+    is_hexadecimal = text.startswith("0x") and is_made_of(text[2:], DIGITS + "abcdefABCDEF")
+    return len(text) <= 10 and (is_hexadecimal or is_made_of(text, DIGITS))
 
 
 def attribute_integer(function: Function, key: str, default: int) -> int:
@@ -42,10 +53,15 @@ def max_waves(target: Subtarget) -> int:
 
 
 def requested_waves(target: Subtarget, function: Function) -> tuple[int, int]:
-    """The fewest and the most waves for a SIMD that `"amdgpu-waves-per-eu"` asks for, if it makes sense."""
+    """The fewest and the most waves for a SIMD that `"amdgpu-waves-per-eu"` asks for.
+
+    As in LLVM, it is ignored if it makes no sense, or if its minimum is below what the largest workgroup brings.
+    """
     most = max_waves(target)
-    bounds = [*attribute_numbers(function, "amdgpu-waves-per-eu"), most, most]
-    if "amdgpu-waves-per-eu" not in function.attributes.strings or not 0 < bounds[0] <= bounds[1] <= most:
+    bounds = attribute_numbers(function, "amdgpu-waves-per-eu")
+    if len(bounds) == 1:
+        bounds.append(most)
+    if not bounds or not _waves_of_a_workgroup(target, function) <= bounds[0] <= bounds[1] <= most:
         return 1, most
     return bounds[0], bounds[1]
 
@@ -84,10 +100,25 @@ def waves_for_lds(target: Subtarget, function: Function, lds_size: int) -> int:
 
 
 def occupancy(target: Subtarget, function: Function, vgprs: int, lds_size: int, sgprs: int = 0) -> int:
-    waves = min(waves_for_vgprs(target, vgprs), waves_for_lds(target, function, lds_size))
-    if target.generation < 10:
-        waves = min(waves, _SHARED_SGPRS // max(sgprs, 1))
-    return min(waves, waves_for_vgprs(target, fewest_vgprs(target, function)))
+    return min(_bounds_on_waves(target, function, vgprs, lds_size, sgprs).values())
+
+
+def occupancy_limit(target: Subtarget, function: Function, vgprs: int, lds_size: int, sgprs: int) -> str:
+    """What decides the occupancy, in words."""
+    bounds = _bounds_on_waves(target, function, vgprs, lds_size, sgprs)
+    return min(bounds, key=bounds.__getitem__)
+
+
+def _bounds_on_waves(target: Subtarget, function: Function, vgprs: int, lds_size: int, sgprs: int) -> dict[str, int]:
+    """Of two that tie, the earlier is named: relaxing the later alone would not help."""
+    return {
+        "nothing": max_waves(target),
+        "workgroup size": waves_for_lds(target, function, 0),
+        "amdgpu-waves-per-eu": waves_for_vgprs(target, fewest_vgprs(target, function)),
+        "LDS": waves_for_lds(target, function, lds_size),
+        "VGPRs": waves_for_vgprs(target, vgprs),
+        "SGPRs": _SHARED_SGPRS // max(sgprs, 1) if target.generation < 10 else max_waves(target),
+    }
 
 
 def fewest_vgprs(target: Subtarget, function: Function) -> int:
@@ -95,13 +126,13 @@ def fewest_vgprs(target: Subtarget, function: Function) -> int:
     most = requested_waves(target, function)[1]
     if most == max_waves(target):
         return 1
+    most = max(most, waves_for_vgprs(target, vgprs_for_waves(target, 1)))  # so many always fit
     return min(vgprs_for_waves(target, most + 1) + 1, _vector_budget(target, function))
 
 
 def launchable_vgprs(target: Subtarget, function: Function) -> int:
     """With more VGPRs than this, the function's largest workgroup would not fit on the hardware."""
-    simds = _simds_for_a_workgroup(target)
-    return vgprs_for_waves(target, align_up(_waves_in_a_workgroup(target, function), simds) // simds)
+    return vgprs_for_waves(target, _waves_of_a_workgroup(target, function))
 
 
 def vector_register_limit(target: Subtarget, function: Function, needs_agprs: bool = False) -> int:
@@ -154,6 +185,12 @@ def _vgpr_file(target: Subtarget) -> tuple[int, int]:
 
 def _simds_for_a_workgroup(target: Subtarget) -> int:
     return 2 if target.generation >= 10 and target.has(Feature.CU_MODE) else 4
+
+
+def _waves_of_a_workgroup(target: Subtarget, function: Function) -> int:
+    """That it puts on one SIMD."""
+    simds = _simds_for_a_workgroup(target)
+    return align_up(_waves_in_a_workgroup(target, function), simds) // simds
 
 
 def _waves_in_a_workgroup(target: Subtarget, function: Function) -> int:

@@ -20,7 +20,7 @@ class Argument:
 
 
 class Kernel:
-    """What a kernel takes and uses. PTX leaves registers and occupancy to ptxas, so there they are None."""
+    """What a kernel takes and uses. PTX leaves all from `registers` on to ptxas, so there they are None."""
 
     def __init__(
         self,
@@ -31,6 +31,10 @@ class Kernel:
         registers: int | None = None,
         scalar_registers: int | None = None,
         occupancy: int | None = None,
+        occupancy_limit: str | None = None,
+        spills: int | None = None,
+        scalar_spills: int | None = None,
+        code_size: int | None = None,
     ) -> None:
         self.name = name
         self.arguments = arguments
@@ -39,6 +43,10 @@ class Kernel:
         self.registers = registers  # VGPRs
         self.scalar_registers = scalar_registers
         self.occupancy = occupancy  # waves on each SIMD
+        self.occupancy_limit = occupancy_limit  # what keeps more waves out, in words
+        self.spills = spills  # VGPRs that the code stores to the stack, counted at each store
+        self.scalar_spills = scalar_spills  # likewise, SGPRs that it writes to lanes of VGPRs
+        self.code_size = code_size  # bytes, without the functions that it calls
 
     def __repr__(self) -> str:
         return (
@@ -47,8 +55,9 @@ class Kernel:
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        figures = (self.registers, self.scalar_registers, self.occupancy)
-        return Kernel, (self.name, self.arguments, self.scratch, self.lds, *figures)
+        figures = (self.registers, self.scalar_registers, self.occupancy, self.occupancy_limit)
+        costs = (self.spills, self.scalar_spills, self.code_size)
+        return Kernel, (self.name, self.arguments, self.scratch, self.lds, *figures, *costs)
 
 
 class Program:

@@ -40,12 +40,13 @@ class StackSlots:
         self.base = frame_base(function)
         self.area = StackObject(4 * count, 4, "spill-slot")
         self.area.offset = frame.size
-        frame.add(self.area)
+        self.frame_index = frame.add(self.area)
         frame.size += self.area.size
 
     def store(self, at: Cursor, register: Register, slot: int) -> None:
         base, offset = self._address(at, slot)
-        self.scratch.store(at, register, base, offset)
+        access = self.scratch.store(at, register, base, offset).accesses[0]
+        access.frame_index, access.offset = self.frame_index, 4 * slot
 
     def load(self, at: Cursor, register: Register, slot: int) -> None:
         base, offset = self._address(at, slot)

@@ -62,11 +62,12 @@ class Scratch:
     def reaches(self, offset: int) -> bool:
         return offset >= 0 and self.target.fits_offset(self.unit, offset)
 
-    def store(self, at: Cursor, register: Register, base: Register, offset: int) -> None:
+    def store(self, at: Cursor, register: Register, base: Register, offset: int) -> Instruction:
         store = at.emit(
             self._opcode_name("STORE" + _size_name(register), base), [register.use(), *self._address(base, offset)]
         )
         store.accesses = [MemoryAccess(Access.STORE, 4 * register.width, 4, Space.PRIVATE)]
+        return store
 
     def load(self, at: Cursor, register: Register, base: Register, offset: int) -> None:
         load = at.assign(self._opcode_name("LOAD" + _size_name(register), base), register, self._address(base, offset))

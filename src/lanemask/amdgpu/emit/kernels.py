@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.emit.resources import Resources
+from lanemask.amdgpu.emit.resources import Resources, count_spills
 from lanemask.amdgpu.function_info import GcnFunctionInfo, Input, info_of
 from lanemask.amdgpu.isa.objects.descriptor import USER_SGPRS
 from lanemask.amdgpu.isa.objects.model import symbol_name
@@ -14,6 +14,7 @@ from lanemask.amdgpu.occupancy import (
     launchable_vgprs,
     max_workgroup_size,
     occupancy,
+    occupancy_limit,
     shares_vector_file,
     vector_footprint,
 )
@@ -57,6 +58,8 @@ class FinishedKernel:
         self.version = code_object_version(function.source.module)
         self.stack = resources.assumed_stack if self.version == 4 else resources.stack
         self.next_sgpr = 0  # after those that the hardware fills
+        self.code_size = code_size
+        self.spills, self.scalar_spills = count_spills(function)
         self.descriptor = self._descriptor(code_size)
         check_limits(function, resources)
         if self.layout.size > _MAX_ARGUMENT_BYTES:
@@ -71,6 +74,8 @@ class FinishedKernel:
         vectors, scalars = self.resources.footprint, self.resources.sgprs
         kernel.registers, kernel.scalar_registers = vectors, scalars
         kernel.occupancy = occupancy(self.target, self.function.source, vectors, self.info.lds_size, scalars)
+        kernel.occupancy_limit = occupancy_limit(self.target, self.function.source, vectors, kernel.lds, scalars)
+        kernel.spills, kernel.scalar_spills, kernel.code_size = self.spills, self.scalar_spills, self.code_size
         return kernel
 
     def _descriptor(self, code_size: int) -> dict[str, int]:

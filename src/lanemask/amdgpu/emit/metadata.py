@@ -45,8 +45,10 @@ def _kernel_metadata(kernel: FinishedKernel, has_dynamic_lds: bool) -> dict[str,
         ".name": kernel.name,
         ".private_segment_fixed_size": kernel.stack,
         ".sgpr_count": resources.sgprs,
+        ".sgpr_spill_count": kernel.scalar_spills,
         ".symbol": kernel.name + ".kd",
         ".vgpr_count": resources.footprint,
+        ".vgpr_spill_count": kernel.spills,
         ".wavefront_size": kernel.target.wave_size,
     }
     if kernel.version > 4:

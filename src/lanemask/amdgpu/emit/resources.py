@@ -8,6 +8,7 @@ from typing import Final
 
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, SGPR_COUNT, VCC_HI
+from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.occupancy import (
     accumulator_limit,
     extra_sgprs,
@@ -18,10 +19,12 @@ from lanemask.amdgpu.occupancy import (
 from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.dominators import DepthFirstSearch
 from lanemask.ir import model as ir
+from lanemask.mir.frame import Access
 from lanemask.mir.model import Function, Kind, Module, Register
 from lanemask.mir.opcodes import Trait
 
 _ASSUMED_DYNAMIC_STACK: Final = 16384
+_WRITE_LANE: Final = opcode("V_WRITELANE_B32")
 
 
 class Resources:
@@ -107,6 +110,20 @@ def own_resources(function: Function) -> Resources:
     own = Resources(subtarget_of(function))
     _scan(function, own, {})
     return own
+
+
+def count_spills(function: Function) -> tuple[int, int]:
+    """The VGPRs that its instructions store to spill slots, and the SGPRs that they write to lanes."""
+    frame, holders = function.frame, info_of(function).whole_wave_registers
+    vectors = scalars = 0
+    for instruction in function.instructions() if holders or frame.objects else []:
+        if instruction.opcode is _WRITE_LANE and instruction.result in holders:
+            scalars += 1
+        for access in instruction.accesses:
+            index = access.frame_index
+            if access.flags & Access.STORE and index is not None and frame.at(index).kind == "spill-slot":
+                vectors += access.size // 4
+    return vectors, scalars
 
 
 def _scan(function: Function, own: Resources, numbers: dict[str, int]) -> list[int]:
