@@ -168,6 +168,30 @@ def test_too_much_data_is_refused_before_it_is_read(run):
     assert "over the limit" in run()[1]
 
 
+@pytest.mark.parametrize(
+    ("stored", "sizes", "method", "message"),
+    [
+        (1 << 30, 1_500_000_000, zipfile.ZIP_STORED, "with array 'y', the launch's data is over the limit"),
+        (1 << 20, 1 << 30, zipfile.ZIP_DEFLATED, "array 'x' would grow from 1048576 to 1073741824 bytes"),
+        (100, 100, zipfile.ZIP_BZIP2, "array 'x' is not compressed as NumPy does it"),
+    ],
+)
+def test_a_bomb_is_refused_before_any_array_is_read(run, stored, sizes, method, message):
+    with zipfile.ZipFile("data.npz", "w", method) as archive:
+        for name in ("x.npy", "y.npy"):
+            archive.writestr(name, b"not an array")
+            archive.getinfo(name).compress_size, archive.getinfo(name).file_size = stored, sizes
+    assert message in run()[1]
+
+
+@pytest.mark.parametrize(("dtype", "shape"), [("|V0", (1 << 40,)), ("<f4", (1 << 40,)), ("<f4", (0, 1 << 70))])
+def test_an_array_whose_header_promises_too_much(run, dtype, shape):
+    with zipfile.ZipFile("data.npz", "w") as archive, archive.open("x.npy", "w") as entry:
+        np.lib.format.write_array_header_1_0(entry, {"descr": dtype, "fortran_order": False, "shape": shape})
+    status, output = run()
+    assert (status, output[:19]) == (1, "k.json:5:23: error:")
+
+
 def test_a_fault_leaves_an_earlier_output_alone(run):
     Path("out.npz").write_text("earlier")
     status, output = run('"i32": 12', '"i32": 13', flags=["--save", "out.npz"])

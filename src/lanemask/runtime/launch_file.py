@@ -27,6 +27,9 @@ from lanemask.runtime.request import (
 from lanemask.runtime.verdicts import Expectation, Tolerance
 
 MAX_DATA_BYTES: Final = 1 << 31
+# An array of zeros shrinks a thousandfold, so that is allowed too, but only up to this many bytes beyond the ratio.
+MAX_BOMB_BYTES: Final = 1 << 28
+_USUAL_RATIO: Final = 100
 MAX_EXTENT: Final = (1 << 31) - 1
 _KEYS: Final = (
     *("kernel", "triple", "cpu", "features"),
@@ -36,7 +39,16 @@ _KEYS: Final = (
 _INTEGER_BITS: Final = {"i1": 1, "i8": 8, "i16": 16, "i32": 32, "i64": 64}
 _ARGUMENT_KINDS: Final = ("buffer", "null", "bytes", *_INTEGER_BITS, *FLOAT_TYPES)
 # What zipfile and NumPy raise for a damaged archive, an encrypted one, or an array of pickled objects.
-_UNREADABLE: Final = (OSError, ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_UNREADABLE: Final = (
+    OSError,
+    ValueError,
+    OverflowError,
+    EOFError,
+    MemoryError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class LaunchFile:
@@ -56,6 +68,7 @@ class LaunchFile:
         shared_bytes = members["shared_bytes"].integer(0) if "shared_bytes" in members else 0
         self._data = _Data(members.get("data"), Path(path).parent)
         self.paths = [path] if self._data.path is None else [path, str(self._data.path)]
+        self._data.require_room(self._named_arrays())
         self._buffers: dict[str, Buffer] = {}
         self.arrays: dict[str, NDArray[Any]] = {}
         arguments = tuple(self._argument(node) for node in root.member("args").items())
@@ -68,6 +81,15 @@ class LaunchFile:
         for step in misfit.path:
             node = node.items()[step] if isinstance(step, int) else node.members().get(step, node)
         return node.error(misfit.message)
+
+    def _named_arrays(self) -> list[Node]:
+        arguments = [node.members(_ARGUMENT_KINDS, "kind of argument") for node in self._root.member("args").items()]
+        rules = (
+            [node.members() for node in self._members["expect"].members().values()] if "expect" in self._members else []
+        )
+        return [each["buffer"] for each in arguments if "buffer" in each] + [
+            each["array"] for each in rules if "array" in each
+        ]
 
     def _argument(self, node: Node) -> Pointer | Value:
         members = node.members(_ARGUMENT_KINDS, "kind of argument")
@@ -127,7 +149,7 @@ class _Data:
     def __init__(self, node: Node | None, folder: Path) -> None:
         self.loaded: dict[str, NDArray[Any]] = {}
         self.path = None if node is None else folder / node.string()
-        self._sizes: dict[str, int] = {}
+        self._entries: dict[str, zipfile.ZipInfo] = {}
         if node is None or self.path is None:
             return
         try:
@@ -136,23 +158,39 @@ class _Data:
         except _UNREADABLE as error:
             reason = error.strerror if isinstance(error, OSError) else "it is not an .npz file"
             raise node.error(f"cannot read {self.path}: {reason}") from None
-        self._sizes = {entry.filename.removesuffix(".npy"): entry.file_size for entry in entries}
+        self._entries = {entry.filename.removesuffix(".npy"): entry for entry in entries}
+
+    def require_room(self, names: list[Node]) -> None:
+        """Before any is read. zipfile holds deflated data to its declared size, but no other kind."""
+        total = excess = 0
+        for name, node in {node.string(): node for node in names}.items():
+            if (entry := self._entries.get(name)) is None:
+                continue
+            total += entry.file_size
+            excess += max(entry.file_size - _USUAL_RATIO * entry.compress_size, 0)
+            if total > MAX_DATA_BYTES:
+                raise node.error(f"with array {name!r}, the launch's data is over the limit of {MAX_DATA_BYTES} bytes")
+            if excess > MAX_BOMB_BYTES:
+                growth = f"would grow from {entry.compress_size} to {entry.file_size} bytes"
+                raise node.error(f"array {name!r} {growth}, which is over the limit; save it without compression")
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise node.error(f"array {name!r} is not compressed as NumPy does it; use numpy.savez_compressed")
 
     def array(self, node: Node) -> NDArray[Any]:
         name = node.string()
         if self.path is None:
             raise node.error(f"array {name!r} needs a file to come from, but 'data' is missing")
-        if name not in self._sizes:
-            raise node.error(f"{self.path} has no array {name!r}; {suggestion(name, self._sizes)}")
+        if name not in self._entries:
+            raise node.error(f"{self.path} has no array {name!r}; {suggestion(name, self._entries)}")
         if name in self.loaded:
             return self.loaded[name]
-        if sum(self._sizes[used] for used in [*self.loaded, name]) > MAX_DATA_BYTES:
-            raise node.error(f"with array {name!r}, the launch's data is over the limit of {MAX_DATA_BYTES} bytes")
         try:
             with zipfile.ZipFile(self.path) as archive, archive.open(f"{name}.npy") as stream:
                 array = np.lib.format.read_array(stream, allow_pickle=False)
         except _UNREADABLE as error:
             raise node.error(f"cannot read array {name!r} of {self.path}: {error}") from None
+        if not array.itemsize:  # any number of them fit in the file
+            raise node.error(f"the elements of array {name!r} have no bytes")
         self.loaded[name] = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
         return self.loaded[name]
 
