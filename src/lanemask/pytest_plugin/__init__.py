@@ -1,5 +1,7 @@
 """`pytest --lanemask=gfx942,sm_90`. Every run of pytest imports this module, so the work is in the others."""
 
+from __future__ import annotations
+
 import pytest
 
 

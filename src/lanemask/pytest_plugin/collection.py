@@ -8,8 +8,7 @@ import sys
 from collections.abc import Generator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from types import ModuleType
-from typing import Final
+from typing import Any, Final
 
 import pytest
 
@@ -26,7 +25,6 @@ def target_of(node: pytest.Item | pytest.Collector) -> str | None:
 class PerTarget:
     def __init__(self, targets: Targets) -> None:
         self._targets = targets
-        self._imported: dict[Path, str] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -58,13 +56,10 @@ class PerTarget:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         """It is the innermost wrapper, so that `--last-failed` sees the names with their targets."""
-        is_module = _TARGET in collector.stash
-        if is_module and collector.path in self._imported:
-            sys.modules.pop(self._imported.pop(collector.path), None)
+        if _TARGET in collector.stash and type(collector).__name__ != "DoctestModule":  # which may be any library's
+            _forget_module(collector.path)
         with self._activated(collector):
             report = yield
-        if report.passed and (module := _python_module(collector)) is not None and is_module:
-            self._imported[collector.path] = module.__name__
         if (target := target_of(collector)) is not None:
             for node in report.result:
                 if isinstance(node, pytest.Item):
@@ -79,7 +74,7 @@ class PerTarget:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        if (module := _python_module(item)) is not None:  # for those who patch or pickle by name
+        if isinstance(item, pytest.Function) and (module := item.module) is not None:  # for patching and pickling
             sys.modules[module.__name__] = module
             package, _, name = module.__name__.rpartition(".")
             if package in sys.modules:
@@ -92,10 +87,10 @@ class PerTarget:
         return nullcontext() if target is None else self._targets.activate(target)
 
 
-def _python_module(node: pytest.Item | pytest.Collector) -> ModuleType | None:
-    collector = node.getparent(pytest.Module)
-    module = None if collector is None else collector.obj
-    return module if isinstance(module, ModuleType) else None
+def _forget_module(path: Path) -> None:
+    for name in [name for name in sys.modules if name.rpartition(".")[2] == path.stem]:
+        if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() == path.resolve():
+            del sys.modules[name]
 
 
 def _label(item: pytest.Item, target: str) -> None:
@@ -103,5 +98,13 @@ def _label(item: pytest.Item, target: str) -> None:
     name = f"{test}[{target}-{case}" if bracket else f"{test}[{target}]"
     if isinstance(item, pytest.Function) and hasattr(item.cls, "skipTest"):
         item.stash[_METHOD_NAME] = item.name
-    item._nodeid = item.nodeid.removesuffix(item.name) + name  # pytest has no public way to rename a test
-    item.name = name
+    _rename(item, name)
+
+
+def _rename(item: Any, name: str) -> None:
+    """pytest has no public way to do it."""
+    nodeid, item.name = item.nodeid.removesuffix(item.name) + name, name
+    if hasattr(item, "_nodeid"):  # before pytest 9.2
+        item._nodeid = nodeid
+    else:
+        item._id = type(item.id).parse(nodeid)

@@ -1,5 +1,7 @@
 """Says which tests really ran a kernel, so that a target in a test's name never claims too much."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass, field
