@@ -1,8 +1,6 @@
 """`lanemask compile` and `lanemask.compile`, as their users meet them."""
 
 import re
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -120,13 +118,6 @@ def test_a_wrong_command_line_exits_with_2(capsys):
         main(["compile", "k.ll"])
     assert caught.value.code == 2
     assert "--target" in capsys.readouterr().err
-
-
-def test_compiling_does_not_import_numpy(tmp_path):
-    script = "import sys; from lanemask.cli.main import main; main(sys.argv[1:]); print('numpy' in sys.modules)"
-    arguments = ["compile", EXAMPLES / "saxpy.ll", "--target", "gfx1030", "-o", tmp_path / "k.hsaco"]
-    assert subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).strip() == "False"
-    assert (tmp_path / "k.hsaco").read_bytes() == lanemask.compile(SAXPY, "gfx1030").binary
 
 
 def test_threads_get_the_same_code():

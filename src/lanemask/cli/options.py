@@ -62,7 +62,7 @@ def read_plainly(words: list[str], options: list[Option]) -> SimpleNamespace | N
             values[option.name] = True
             continue
         value = value if joint else next(remaining, "-")
-        if value.startswith(("-", "=")) or (option.choices is not None and value not in option.choices):
+        if value.startswith("=" if joint else "-") or (option.choices is not None and value not in option.choices):
             return None
         earlier = values[option.name]
         values[option.name] = [*earlier, value] if isinstance(earlier, list) else value
