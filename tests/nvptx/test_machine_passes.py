@@ -1,6 +1,7 @@
 """`nvptx-proxyreg-erasure` and `phi-node-elimination`."""
 
 import itertools
+import re
 
 import harness
 import numpy as np
@@ -100,3 +101,42 @@ def test_every_parallel_copy_on_a_back_edge(first):
     text = "\n".join([*functions, "define KERNEL void @k(ptr %out) {", *calls, "ret void }"])
     harness.run_kernel(text, [out], "sm_90", block=1, optimize=False)
     assert out.tolist() == expected
+
+
+def tied_loop(first, second, result):
+    return f"""
+    define KERNEL void @k(ptr %out, i32 %laps) {{
+    entry:
+      br label %loop
+    loop:
+      %a = phi i32 [1, %entry], [%x, %loop]
+      %b = phi i32 [2, %entry], [%y, %loop]
+      %left = phi i32 [%laps, %entry], [%fewer, %loop]
+      %pair = call {{i32, i32}} asm "add.s32 $0, $0, 3; mul.lo.s32 $1, $1, 5;", "=r,=r,0,1"(i32 {first}, i32 {second})
+      %x = extractvalue {{i32, i32}} %pair, 0
+      %y = extractvalue {{i32, i32}} %pair, 1
+      %fewer = sub i32 %left, 1
+      %more = icmp ne i32 %fewer, 0
+      br i1 %more, label %loop, label %end
+    end:
+      %r = xor i32 %y, {result}
+      store i32 %r, ptr %out
+      ret void
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "result"), list(itertools.product(["%a", "%b"], ["%a", "%b"], ["%a", "%x"]))
+)
+def test_tied_operands_keep_their_values(first, second, result):
+    state, out = {"%x": 1, "%y": 2}, np.zeros(1, np.int32)
+    for _ in range(4):
+        state["%a"], state["%b"] = state["%x"], state["%y"]
+        state["%x"], state["%y"] = state[first] + 3, state[second] * 5
+    harness.run_kernel(tied_loop(first, second, result), [out, 4], "sm_90", block=1)
+    assert out[0] == state["%y"] ^ state[result]
+
+
+def test_accumulators_of_inline_assembly_are_not_moved():
+    text = harness.compile_checked(harness.for_target(tied_loop("%a", "%b", "%x"), "sm_90"), "sm_90").text
+    assert not re.search(r"mov\S+ %r\d+, %r", text)

@@ -36,7 +36,7 @@ def _outputs(request: Request, types: Sequence[DTypeLike]) -> dict[str, Output]:
     """A buffer has the type of the first argument that fits it, or else is compared as bytes."""
     outputs = {buffer.name: Output(np.dtype(np.uint8), buffer.data.shape) for buffer in request.buffers}
     arguments = [*request.arguments, *map(Pointer, request.other_buffers)]
-    for argument, dtype in reversed(list(zip(arguments, map(np.dtype, types), strict=True))):
+    for argument, dtype in reversed(list(zip(arguments, [np.dtype(each) for each in types], strict=True))):
         if isinstance(argument, Pointer) and argument.buffer is not None:
             count, rest = divmod(len(argument.buffer.data), dtype.itemsize)
             if rest == argument.offset % dtype.itemsize == 0:

@@ -185,7 +185,9 @@ class BodyPrinter:
         groups = groups_of(instruction)
         for group in groups:
             if group.tied_to >= 0:
-                self._print_move(operands[groups[group.tied_to].first], operands[group.first])
+                output, start = operands[groups[group.tied_to].first], operands[group.first]
+                if output.register is not start.register:
+                    self._print_move(output, start)
         self._statement_count += 1
         template = operands[0].text
         self.version = max(self.version, requirement_of(template).version)

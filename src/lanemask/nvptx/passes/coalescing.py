@@ -15,6 +15,14 @@ _MOST_BLOCKS: Final = 128
 _END: Final = 1 << 40  # of any block, which starts at 0
 
 
+class Tie:
+    """A copy gives the register `output` of inline assembly the value that it starts with."""
+
+    def __init__(self, copy: Instruction, output: Register) -> None:
+        self.copy = copy
+        self.output = output
+
+
 class _Segment:
     """Within one block. Instruction n reads at time 2n and writes at 2n + 1, and `end` is excluded."""
 
@@ -44,12 +52,14 @@ class _Web:
         return False
 
 
-def coalesce(function: Function, carriers: list[Register]) -> None:
+def coalesce(function: Function, carriers: list[Register], ties: list[Tie]) -> None:
     """Each carrier has one user, the copy at the top of its block, and is written at the ends of the predecessors."""
     for number, instruction in enumerate(function.instructions()):
         instruction.number = number + 1
     webs = {carrier: _carrier_web(carrier) for carrier in carriers}
-    copies = [carrier.users()[0] for carrier in carriers]
+    for tie in ties:
+        webs[tie.output] = webs[tie.copy.result] = _tied_web(tie)
+    copies = [tie.copy for tie in ties] + [carrier.users()[0] for carrier in carriers]
     writes = [write for carrier in carriers for write in carrier.definitions if write.opcode is COPY]
     forest = function.graph().cycles()
     copies += sorted(writes, key=lambda write: -forest.depth(write.block.number))
@@ -69,6 +79,14 @@ def _carrier_web(carrier: Register) -> _Web:
     for write in carrier.definitions:
         value = write.operands[1].register.number if write.opcode is COPY else -write.number
         web.segments.setdefault(write.block.number, []).append(_Segment(2 * write.number + 1, _END, value))
+    return web
+
+
+def _tied_web(tie: Tie) -> _Web:
+    web, copy = _value_web(tie.output), tie.copy
+    segments = web.segments[copy.block.number]
+    segments.append(_Segment(2 * copy.number + 1, segments[0].start + 1, copy.operands[1].register.number))
+    web.registers.append(copy.result)
     return web
 
 

@@ -8,6 +8,9 @@ Needs SSA, and ends it. Each phi gets a register of its own, a carrier, which th
 which is copied to the phi's result at once (Sreedhar's first method). Nothing else reads a carrier, so no edge needs
 splitting, and neither the swap problem nor the lost-copy problem can arise. `coalescing.py` then joins the two sides
 of every copy that it can. Linear.
+
+An input of inline assembly that is tied to an output gets a copy too, for the same treatment. ptxas waits for a `wgmma`
+wherever its accumulators are moved.
 """
 
 from typing import Final
@@ -15,9 +18,9 @@ from typing import Final
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
 from lanemask.mir.model import Block, Function, Instruction, Operand, Register, Role
-from lanemask.mir.opcodes import COPY, IMPLICIT_DEF, Trait
+from lanemask.mir.opcodes import COPY, IMPLICIT_DEF, INLINEASM, Trait
 from lanemask.nvptx.assembly import is_loop_pragma
-from lanemask.nvptx.passes.coalescing import coalesce
+from lanemask.nvptx.passes.coalescing import Tie, coalesce
 
 
 def eliminate_phis(function: Function) -> None:
@@ -32,8 +35,26 @@ def eliminate_phis(function: Function) -> None:
     for constant in constants:
         if constant.result.use_count == 0:
             constant.erase()
-    if carriers:
-        coalesce(function, carriers)
+    ties: list[Tie] = []
+    for instruction in function.instructions():
+        if instruction.opcode is INLINEASM:
+            _copy_tied_inputs(instruction, ties)
+    if carriers or ties:
+        coalesce(function, carriers, ties)
+
+
+def _copy_tied_inputs(assembly: Instruction, ties: list[Tie]) -> None:
+    for index in range(len(assembly.operands)):
+        operand = assembly.operands[index]
+        if operand.flags >= Role.TIED:
+            output = assembly.operands[operand.flags // Role.TIED - 1].register
+            start = assembly.block.function.new_register(output.register_class)
+            copy = assembly.derive(
+                COPY, [start.operand(Role.DEF), operand.register.operand(operand.flags & Role.UNDEF)]
+            )
+            assembly.block.insert(copy, assembly)
+            assembly.set_operand(index, start.operand(operand.flags - operand.flags % Role.TIED))
+            ties.append(Tie(copy, output))
 
 
 def _lower(phi: Instruction, constants: dict[Instruction, None]) -> Register:

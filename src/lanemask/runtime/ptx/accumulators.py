@@ -15,7 +15,7 @@ from lanemask.runtime.threads.steps import Aligned, Operation, Step
 from lanemask.runtime.threads.storage import Storage
 
 _PRODUCT: Final = "wgmma.mma_async"
-_MOVES: Final = ("mov.", "selp.")
+_MOVES: Final = ("mov.", "selp.", "cvt.u16.u32", "shr.u32")  # the last two take pairs of 16-bit sums apart
 
 
 def watch_accumulators(steps: list[Step], storage: Storage) -> None:
