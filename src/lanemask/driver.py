@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Sequence
 from typing import Final
 
@@ -64,12 +65,14 @@ class _Listing:
     def __init__(self, program: Program, module: Module) -> None:
         self._program = program
         self._module = module
+        self._is_exiting = sys.is_finalizing  # by then, the globals of any module may be gone
 
     def text(self) -> str:
         return self._program.text
 
     def __del__(self) -> None:
-        self._module.release()
+        if not self._is_exiting():
+            self._module.release()
 
 
 def _owning(program: Program, module: Module) -> Program:

@@ -36,20 +36,43 @@ class NestedOrder:
         return self.position[cycle.header] + self._sizes[cycle.number] - 1
 
 
+def cycle_exits(graph: FlowGraph) -> list[list[int]]:
+    """For each cycle, the nodes outside it that its edges lead to."""
+    forest = graph.cycles()
+    exits: list[list[int]] = [[] for _ in forest.cycles]
+    listed_for = [-1] * len(graph.successors)
+    for cycle in reversed(forest.cycles):
+        ends = [end for node in cycle.own_nodes for end in graph.successors[node]]
+        for child in cycle.children:
+            ends.extend(exits[child.number])
+        for end in ends:
+            if listed_for[end] != cycle.number and not forest.contains(cycle, end):
+                listed_for[end] = cycle.number
+                exits[cycle.number].append(end)
+    return exits
+
+
 def _level(forest: CycleForest, node: int) -> Cycle | None:
     """The cycle that a node lies in, when a header stands for its whole cycle."""
     cycle = forest.innermost[node]
     return cycle.parent if cycle is not None and cycle.header == node else cycle
 
 
-def _frontiers(graph: FlowGraph) -> list[set[int]]:
+def _frontiers(graph: FlowGraph) -> list[list[int]]:
     forest, dominators = graph.cycles(), graph.dominators()
-    frontiers = [set(edges) for edges in graph.successors]
+    frontiers = graph.successors.copy()
+    excluded_for = [-1] * len(frontiers)
     for node in graph.search.postorder:
-        frontier = frontiers[node]
-        inner = [child for child in dominators.children[node] if _level(forest, child) is forest.innermost[node]]
-        for child in inner:
-            frontier |= frontiers[child]
-        frontier.difference_update(inner)
-        frontier.discard(node)
+        excluded_for[node] = node
+        ends = graph.successors[node].copy()
+        for child in dominators.children[node]:
+            if _level(forest, child) is forest.innermost[node]:
+                excluded_for[child] = node
+                ends.extend(frontiers[child])
+        frontier: list[int] = []
+        for end in ends:
+            if excluded_for[end] != node:
+                excluded_for[end] = node
+                frontier.append(end)
+        frontiers[node] = frontier
     return frontiers

@@ -18,6 +18,8 @@ _CHAIN_LIMIT: Final = 256
 def fold(instruction: Instruction) -> Value | None:
     """The value of a scalar operation on literals. An undefined operand counts as zero, which it may be."""
     operands = instruction.operands
+    if not operands or not is_literal(operands[0]):
+        return None
     opcode = instruction.opcode
     type = instruction.type
     literals = []

@@ -84,7 +84,7 @@ class KnownBits:
             bits.zeros &= mask
             bits.ones &= mask
             known_top = bits.zeros if bits.zeros > bits.ones else bits.ones
-            bits.sign_bits = max(1, min(bits.sign_bits, width), width - (known_top ^ mask).bit_length())
+            bits.sign_bits = max(max(1, min(bits.sign_bits, width)), width - (known_top ^ mask).bit_length())
         self._known[value] = bits
         return bits
 

@@ -4,13 +4,14 @@ Divergence starts at the target's sources and spreads in three ways: to the user
 paths from a divergent branch meet again; and, from a cycle that lanes leave at different times, to every outside
 user of a value that the cycle defines (temporal divergence). A branch's meeting points are found by pushing one label
 for each successor through the blocks in order, skipping what a labelled block dominates, until one is left pending.
+One walk in block order finds most divergent values, and a worklist the rest.
 """
 
 from heapq import heappop, heappush
 from typing import Final
 
 from lanemask.core.cycles import Cycle
-from lanemask.core.nesting import NestedOrder
+from lanemask.core.nesting import NestedOrder, cycle_exits
 from lanemask.ir import types
 from lanemask.ir.constants import Undefined, same_value
 from lanemask.ir.model import Block, Function, Instruction, Value
@@ -39,20 +40,23 @@ class Uniformity:
         self._function = function
         self.value_count = function.number_values()
         self._divergent = [False] * self.value_count
-        self._work: list[Value] = []
+        self._work: list[Instruction] = []
         self._graph = function.graph()
         self._order: NestedOrder | None = None
         self._is_join = [False] * len(function.blocks)
         self._divergent_cycles: set[int] = set()
+        self._unswept: list[int] = []  # divergent cycles whose outside users are not marked yet
+        self._swept: set[int] = set()
+        self._cycle_exits: list[list[int]] = []
         self.has_divergent_branch = False
         if not function.is_kernel:
             for argument in function.arguments:
-                if not argument.attributes.has("inreg"):
-                    self._mark(argument)
-        for instruction in function.instructions():
-            if instruction.opcode >= Op.LOAD and _is_source(instruction):
-                self._mark(instruction)
+                self._divergent[argument.number] = not argument.attributes.has("inreg")
+        self._walk()
         self._spread()
+        while self._unswept:
+            self._mark_outside_users()
+            self._spread()
 
     def is_divergent(self, value: Value) -> bool:
         """For a terminator, whether lanes may take different edges."""
@@ -65,21 +69,49 @@ class Uniformity:
     def has_divergent_exit(self, cycle: Cycle) -> bool:
         return cycle.number in self._divergent_cycles
 
-    def _mark(self, value: Value) -> None:
+    def _mark(self, value: Instruction) -> None:
         if not self._divergent[value.number]:
             self._divergent[value.number] = True
             self._work.append(value)
 
     def _mark_user(self, user: Instruction) -> None:
-        if not user.is_erased and (user.opcode != Op.CALL or user.intrinsic not in _UNIFORM_RESULTS):
+        if not user.is_erased and not _is_always_uniform(user):
             self._mark(user)
+
+    def _walk(self) -> None:
+        divergent = self._divergent
+        early_users: list[Instruction] = []  # they come before an operand
+        for block in self._function.blocks:
+            instruction = block.first
+            while instruction is not None:
+                is_early = is_reached = False
+                for operand in instruction.operands:
+                    if operand.number > instruction.number:
+                        is_early = True
+                    elif operand.number >= 0 and divergent[operand.number]:
+                        is_reached = True
+                        break
+                if is_reached and is_terminator(instruction.opcode):
+                    self._mark(instruction)
+                elif is_reached:
+                    divergent[instruction.number] = not _is_always_uniform(instruction)
+                elif instruction.opcode >= Op.LOAD and _is_source(instruction):
+                    divergent[instruction.number] = True
+                elif is_early:
+                    early_users.append(instruction)
+                instruction = instruction.next
+        for user in early_users:
+            for operand in user.operands:
+                if self.is_divergent(operand):
+                    self._mark_user(user)
 
     def _spread(self) -> None:
         while self._work:
             value = self._work.pop()
-            for user in value.users():
-                self._mark_user(user)
-            if isinstance(value, Instruction) and is_terminator(value.opcode) and len(value.targets) > 1:
+            if value.use_count:
+                for user in value.users():
+                    self._mark_user(user)
+            elif is_terminator(value.opcode) and len(value.targets) > 1:
                 self._part_lanes(value.block.number)
 
     def _part_lanes(self, branch: int) -> None:
@@ -105,10 +137,10 @@ class Uniformity:
                 for node in [*forest.nodes(cycle), *self._exits(cycle)]:
                     self._join(node)
 
-    def _exits(self, cycle: Cycle) -> set[int]:
-        forest = self._graph.cycles()
-        successors = self._graph.successors
-        return {end for node in forest.nodes(cycle) for end in successors[node] if not forest.contains(cycle, end)}
+    def _exits(self, cycle: Cycle) -> list[int]:
+        if not self._cycle_exits:
+            self._cycle_exits = cycle_exits(self._graph)
+        return self._cycle_exits[cycle.number]
 
     def _join(self, node: int) -> None:
         if not self._is_join[node]:
@@ -118,16 +150,40 @@ class Uniformity:
                     self._mark(phi)
 
     def _leave_at_different_times(self, cycle: Cycle) -> None:
-        if cycle.number in self._divergent_cycles:
-            return
-        self._divergent_cycles.add(cycle.number)
+        if cycle.number not in self._divergent_cycles:
+            self._divergent_cycles.add(cycle.number)
+            self._unswept.append(cycle.number)
+
+    def _mark_outside_users(self) -> None:
+        """Sweep each nest once, from its outermost new cycle, passing over what earlier sweeps have covered."""
+        cycles = self._graph.cycles().cycles
+        numbers, self._unswept = sorted(self._unswept), []
+        for number in numbers:
+            around = [cycles[number]]  # the divergent cycles that enclose the one being swept
+            last = cycles[number].last_descendant
+            while number <= last:
+                cycle = cycles[number]
+                if number in self._swept:
+                    number = cycle.last_descendant + 1
+                    continue
+                while not around[-1].encloses(cycle):
+                    around.pop()
+                if number in self._divergent_cycles:
+                    self._swept.add(number)
+                    around.append(cycle)
+                for node in cycle.own_nodes:
+                    self._mark_users_outside(self._function.blocks[node], around[-1])
+                number += 1
+
+    def _mark_users_outside(self, block: Block, cycle: Cycle) -> None:
         forest = self._graph.cycles()
-        for node in forest.nodes(cycle):
-            for instruction in self._function.blocks[node].instructions():
-                if not self._divergent[instruction.number]:
-                    for user in instruction.users():
-                        if not forest.contains(cycle, user.block.number):
-                            self._mark_user(user)
+        instruction = block.first
+        while instruction is not None:
+            if instruction.use_count and not self._divergent[instruction.number]:
+                for user in instruction.users():
+                    if not forest.contains(cycle, user.block.number):
+                        self._mark_user(user)
+            instruction = instruction.next
 
 
 class _Paths:
@@ -196,6 +252,10 @@ def only_value(phi: Instruction) -> Value | None:
             return None
         only = value
     return phi.operands[0] if only is None else only
+
+
+def _is_always_uniform(instruction: Instruction) -> bool:
+    return instruction.opcode == Op.CALL and instruction.intrinsic in _UNIFORM_RESULTS
 
 
 def _is_source(instruction: Instruction) -> bool:

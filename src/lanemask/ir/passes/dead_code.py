@@ -11,28 +11,43 @@ from typing import Final
 
 from lanemask.ir.effects import has_side_effects
 from lanemask.ir.model import Function, Instruction
+from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import FunctionPass
 
 
 def remove_dead_code(function: Function) -> None:
-    instructions = function.instructions()
-    for number, instruction in enumerate(instructions):
-        instruction.number = number
-    is_live = [False] * len(instructions)
     work: list[Instruction] = []
-    for root in instructions:
-        if is_live[root.number] or not has_side_effects(root):
-            continue
-        is_live[root.number] = True
-        work.append(root)
-        while work:
-            for operand in work.pop().operands:
-                if isinstance(operand, Instruction) and not is_live[operand.number]:
-                    is_live[operand.number] = True
-                    work.append(operand)
-    for instruction in instructions:
-        if not is_live[instruction.number]:
-            instruction.erase()
+    for block in function.blocks:
+        root = block.first
+        while root is not None:
+            if not Op.ADD <= root.opcode <= Op.ALLOCA and not root.is_marked and has_side_effects(root):
+                _mark_live(root, work)
+            root = root.next
+    for block in function.blocks:
+        instruction = block.first
+        while instruction is not None:
+            following = instruction.next
+            if instruction.is_marked:
+                instruction.is_marked = False
+            else:
+                instruction.erase()
+            instruction = following
+
+
+def _mark_live(root: Instruction, work: list[Instruction]) -> None:
+    """`work` is empty before and after. A chain of single operands is followed without it."""
+    root.is_marked = True
+    user: Instruction | None = root
+    while user is not None:
+        operands, user = user.operands, None
+        for operand in operands:
+            if isinstance(operand, Instruction) and not operand.is_marked:
+                operand.is_marked = True
+                if user is not None:
+                    work.append(user)
+                user = operand
+        if user is None and work:
+            user = work.pop()
 
 
 DEAD_CODE: Final = FunctionPass("adce", remove_dead_code, optional=True)

@@ -2,7 +2,7 @@
 
 Needs the legal form, and keeps it. The front end has done this for its own code; what is left came from expansions,
 such as the reciprocal of a divisor. An operation that folds into its user moves only with a user that moves. One walk
-of the blocks in loops, in reverse postorder; each instruction moves once, out of as many loops as it can leave.
+of the blocks in loops, in reverse postorder; each instruction moves once, out of up to eight loops.
 
     loop: %r = call @llvm.amdgcn.rcp(%d)        entry: %r = call @llvm.amdgcn.rcp(%d)
           %q = fmul %x, %r                =>    loop:  %q = fmul %x, %r
@@ -24,6 +24,7 @@ _FOLDABLE: Final = (
     *(Op.EXTRACTELEMENT, Op.INSERTELEMENT, Op.EXTRACTVALUE, Op.INSERTVALUE),
 )
 _HOISTED_LIMIT: Final = 48  # for one loop, since each result may hold a register throughout
+_LEVEL_LIMIT: Final = 8
 
 
 class _Hoister:
@@ -34,6 +35,7 @@ class _Hoister:
         self._cycles = self._graph.cycles()
         self._left: dict[Instruction, Cycle] = {}  # the outermost loop that an instruction does not vary in
         self._counts = [0] * len(self._cycles.cycles)
+        self._entries = [self._entry(cycle) for cycle in self._cycles.cycles]
         self._preheaders: dict[Cycle, Block] = {}
 
     def run(self) -> None:
@@ -56,7 +58,9 @@ class _Hoister:
     def _classify(self, instruction: Instruction, innermost: Cycle) -> bool:
         left: Cycle | None = None
         cycle: Cycle | None = innermost
-        while cycle is not None and self._is_invariant(instruction, cycle) and self._has_room(cycle):
+        for _ in range(_LEVEL_LIMIT):
+            if cycle is None or not self._is_invariant(instruction, cycle) or not self._has_room(cycle):
+                break
             left = cycle
             cycle = cycle.parent
         if left is None or not is_speculatable(instruction):
@@ -74,17 +78,17 @@ class _Hoister:
         return True
 
     def _has_room(self, cycle: Cycle) -> bool:
-        return cycle.is_reducible and self._counts[cycle.number] < _HOISTED_LIMIT and self._entry(cycle) is not None
+        return self._counts[cycle.number] < _HOISTED_LIMIT and self._entries[cycle.number] is not None
 
     def _entry(self, cycle: Cycle) -> Block | None:
         """The block that enters a loop, if only one edge does."""
         outside = [node for node in self._graph.predecessors[cycle.header] if not self._cycles.contains(cycle, node)]
-        return self._blocks[outside[0]] if len(outside) == 1 else None
+        return self._blocks[outside[0]] if len(outside) == 1 and cycle.is_reducible else None
 
     def _preheader(self, cycle: Cycle) -> Block:
         preheader = self._preheaders.get(cycle)
         if preheader is None:
-            entry, header = self._entry(cycle), self._blocks[cycle.header]
+            entry, header = self._entries[cycle.number], self._blocks[cycle.header]
             assert entry is not None
             preheader = entry
             if len(entry.successors) > 1:

@@ -29,11 +29,9 @@ _RETYPABLE_CALLS: Final = ("llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.l
 def infer_address_spaces(function: Function) -> None:
     _state_assumptions(function)
     roots = [
-        instruction
-        for instruction in function.instructions()
-        if instruction.opcode == Op.ADDRSPACECAST
-        and instruction.type is types.PTR
-        and _is_specific(instruction.operands[0].type.address_space)
+        cast
+        for cast in function.instructions_with(Op.ADDRSPACECAST)
+        if cast.type is types.PTR and _is_specific(cast.operands[0].type.address_space)
     ]
     if roots:
         _retype(_solve(roots))
@@ -50,13 +48,13 @@ def _state_assumptions(function: Function) -> None:
         is_copy = argument.attributes.has("byval") or argument.attributes.has("byref")
         if argument.type is types.PTR and argument.use_count and not is_copy:
             _assume_global(Builder(entry, entry.first), argument)
-    for instruction in function.instructions():
-        if instruction.type is not types.PTR:
-            continue
-        if instruction.opcode == Op.ALLOCA:
-            make_private(instruction)
-        elif instruction.opcode == Op.LOAD and _is_from_host(instruction):
-            _assume_global(_after(instruction), instruction)
+    for alloca in function.instructions_with(Op.ALLOCA):
+        if alloca.type is types.PTR:
+            make_private(alloca)
+    for load in function.instructions_with(Op.LOAD) if function.module.target.constants_are_global else []:
+        # A pointer in constant memory points to global or to constant memory, which are then the same thing.
+        if load.type is types.PTR and load.pointer.type.address_space == Space.CONSTANT:
+            _assume_global(_after(load), load)
 
 
 def make_private(alloca: Instruction) -> None:
@@ -65,12 +63,6 @@ def make_private(alloca: Instruction) -> None:
     alloca.replace_uses(flat)
     alloca.type = types.pointer(Space.PRIVATE)
     flat.set_operands([alloca])
-
-
-def _is_from_host(load: Instruction) -> bool:
-    """A pointer in constant memory points to global or to constant memory, which may be the same thing."""
-    target = load.block.function.module.target
-    return load.pointer.type.address_space == Space.CONSTANT and target.constants_are_global
 
 
 def _assume_global(build: Builder, pointer: Value) -> None:
@@ -99,13 +91,16 @@ def _solve(roots: list[Instruction]) -> dict[Instruction, int]:
             if user not in spaces and _derives_pointer(user):
                 spaces[user] = _UNDECIDED
                 web.append(user)
+    for pointer in web[len(roots) :]:
+        spaces[pointer] = _joined_space(pointer, spaces)
     work = web[len(roots) :][::-1]
     while work:
         pointer = work.pop()
         space = spaces[pointer]
-        if space != Space.FLAT and space != _joined_space(pointer, spaces):
-            spaces[pointer] = _joined_space(pointer, spaces)
-            work += [user for user in pointer.users() if _derives_pointer(user)]
+        for user in pointer.users():
+            if _derives_pointer(user) and spaces[user] != _join(spaces[user], space):
+                spaces[user] = _join(spaces[user], space)
+                work.append(user)
     return {pointer: space for pointer, space in spaces.items() if space > Space.FLAT}
 
 
@@ -118,9 +113,12 @@ def _joined_space(pointer: Instruction, spaces: dict[Instruction, int]) -> int:
             space = spaces.get(operand, Space.FLAT)
         else:  # only the global null has the bits of the flat one
             space = Space.GLOBAL if isinstance(operand, Constant) else Space.FLAT
-        if space != _UNDECIDED:
-            joined = space if joined == _UNDECIDED or joined == space else Space.FLAT
+        joined = _join(joined, space)
     return joined
+
+
+def _join(first: int, second: int) -> int:
+    return first if second == _UNDECIDED or first == second else second if first == _UNDECIDED else Space.FLAT
 
 
 def _retype(spaces: dict[Instruction, int]) -> None:

@@ -2,7 +2,8 @@
 
 Needs nothing. A call on a GPU costs registers and hides address spaces, so every direct call is inlined unless the
 callee is `noinline`, recursive, variadic or replaceable at link time, or the caller would grow too large. Callees
-are finished before their callers; linear in the code that results.
+are finished before their callers. All the functions that are not kernels share one limit, since a chain of calls would
+otherwise grow with the square of its length. Linear in the code that results.
 
     define internal i32 @twice(i32 %x) { %y = shl %x, 1; ret %y }
     %b = call i32 @twice(i32 %a)                                    =>   %b = shl %a, 1
@@ -30,7 +31,7 @@ from lanemask.ir.passes.remove_unreachable import remove_unreachable_blocks
 from lanemask.ir.passes.simplify_cfg import simplify_cfg
 from lanemask.ir.references import references
 
-_GROWTH_LIMIT: Final = 20_000  # instructions that one caller takes in by choice
+_GROWTH_LIMIT: Final = 20_000  # instructions that a kernel takes in by choice
 _FORCED_GROWTH_LIMIT: Final = 200_000  # and for `alwaysinline`
 _DISCARDABLE: Final = ("internal", "private", "linkonce", "linkonce_odr", "available_externally")
 _INTERPOSABLE: Final = ("weak", "linkonce")
@@ -54,10 +55,13 @@ def _inline_bottom_up(functions: list[Function]) -> None:
                 callees[nodes[call.block.function]].append(node)
     graph = FlowGraph(callees)
     sizes: dict[Function, int] = {}  # of the functions that may be inlined
+    shared_growth = 0
     for node in graph.search.postorder[:-1]:
         function = functions[node - 1]
-        if callees[node]:
-            _inline_into(function, sizes)
+        if callees[node] and function.is_kernel:
+            _inline_into(function, sizes, 0)
+        elif callees[node]:
+            shared_growth += _inline_into(function, sizes, shared_growth)
         if function.use_count and graph.cycles().innermost[node] is None and _can_inline(function):
             remove_unreachable_blocks(function)
             sizes[function] = function.number_values()
@@ -68,19 +72,17 @@ def _can_inline(callee: Function) -> bool:
         return False
     if callee.value_type.is_variadic or callee.linkage in _INTERPOSABLE:
         return False
-    for instruction in callee.instructions():
-        if instruction.opcode == Op.ALLOCA and not _is_static_alloca(instruction):
-            return False
-    return True
+    return all(_is_static_alloca(alloca) for alloca in callee.instructions_with(Op.ALLOCA))
 
 
 def _is_static_alloca(alloca: Instruction) -> bool:
     return alloca.block.number == 0 and isinstance(alloca.operands[0], Constant)
 
 
-def _inline_into(caller: Function, sizes: dict[Function, int]) -> None:
+def _inline_into(caller: Function, sizes: dict[Function, int], spent: int) -> int:
+    """How much it has grown. `spent` counts against the limits too."""
     growth = 0
-    for call in reversed(caller.instructions()):  # so that splitting a block moves each instruction once
+    for call in reversed(caller.instructions_with(Op.CALL)):  # so that splitting a block moves each instruction once
         callee = call.callee
         if callee is None or callee not in sizes or callee.value_type is not call.subject_type:
             continue
@@ -88,12 +90,13 @@ def _inline_into(caller: Function, sizes: dict[Function, int]) -> None:
             limit = _FORCED_GROWTH_LIMIT
         else:
             limit = _GROWTH_LIMIT if _share_float_modes(caller, callee) else 0
-        if growth + sizes[callee] <= limit and not call.call.function.has("noinline"):
+        if spent + growth + sizes[callee] <= limit and not call.call.function.has("noinline"):
             growth += sizes[callee]
             _inline(call, callee)
     if growth:
         simplify_cfg(caller)
         caller.set_blocks([caller.blocks[number] for number in caller.graph().order])
+    return growth
 
 
 def _share_float_modes(caller: Function, callee: Function) -> bool:

@@ -29,7 +29,7 @@ _ROUND_LIMIT: Final = 8
 
 def promote_allocas(function: Function) -> None:
     for _ in range(_ROUND_LIMIT):
-        allocas = [instruction for instruction in function.instructions() if instruction.opcode == Op.ALLOCA]
+        allocas = function.instructions_with(Op.ALLOCA)
         if not allocas:
             return
         remove_unreachable_blocks(function)
@@ -49,11 +49,10 @@ def promote_allocas(function: Function) -> None:
 
 def _forward_members(function: Function) -> None:
     """A pointer that only passed through a struct must show its origin to the next round, and to later passes."""
-    for instruction in function.instructions():
-        if instruction.opcode == Op.EXTRACTVALUE:
-            member = inserted_member(instruction.operands[0], instruction.indices)
-            if member is not None:
-                instruction.replace_with(member)
+    for extraction in function.instructions_with(Op.EXTRACTVALUE):
+        member = inserted_member(extraction.operands[0], extraction.indices)
+        if member is not None:
+            extraction.replace_with(member)
 
 
 PROMOTE_ALLOCAS: Final = FunctionPass(

@@ -16,6 +16,7 @@ from lanemask.ir.types import Type
 _DEPTH_LIMIT: Final = 8
 _OFFSET_LIMIT: Final = 1 << 31
 _USER_LIMIT: Final = 8
+_CROWD_LIMIT: Final = 512  # asking for the users of a value costs as much as it has
 _NOT_EXTENDED: Final = 0
 
 
@@ -158,6 +159,8 @@ def _resized(combiner: Combiner, value: Value, type: Type, extension: int) -> Va
 
 def _was_accessed(combiner: Combiner, value: Instruction, depth: int) -> bool:
     """Whether an access has already used an address made from `value`, which shows that its flags held."""
+    if value.use_count > _CROWD_LIMIT:
+        return False
     for user in value.users()[:_USER_LIMIT]:
         opcode = user.opcode
         if not combiner.is_available(user):

@@ -14,7 +14,8 @@ from lanemask.ir.opcodes import Effect, Op, is_commutative, is_computation
 from lanemask.ir.types import Type
 
 _DEPTH_LIMIT: Final = 16
-_HASH_MASK: Final = (1 << 40) - 1
+_HASH_MASK: Final = (1 << 29) - 1  # greater factors would leave the fast path of compiled integers
+_SCRAMBLER: Final = 0x1E37_79B1
 _UNVISITED: Final = -1
 
 
@@ -40,8 +41,11 @@ class Combiner:
         self._depth = 0
         for argument in function.arguments:
             argument.number = argument.index
-        for instruction in function.instructions():
-            instruction.number = _UNVISITED
+        for block in function.blocks:
+            instruction = block.first
+            while instruction is not None:
+                instruction.number = _UNVISITED
+                instruction = instruction.next
 
     def visit_block(self, block: Block) -> None:
         predecessors = block.predecessors
@@ -126,7 +130,7 @@ class Combiner:
         if (
             found is None
             or not self._matches(found, opcode, type, operands, variant)
-            or found.indices != instruction.indices
+            or (found.indices is not instruction.indices and found.indices != instruction.indices)
             or (effects & Effect.CONVERGENT and found.block is not instruction.block)
             or not _promises_no_more(found, instruction)
         ):
@@ -168,17 +172,22 @@ class Combiner:
         return True
 
     def _hash(self, opcode: int, type: Type, operands: list[Value], variant: int) -> int:
-        key = 0
-        weight = 1 if is_commutative(opcode) else 8191
+        """It has 58 bits, since a collision costs a missed reuse."""
+        low = high = 0
+        is_ordered = not is_commutative(opcode)
         for operand in operands:
             if operand.number >= 0:
                 identity = operand.number
             elif isinstance(operand, Constant):
-                identity = operand.bits % 1_000_003 + (1 << 20)
+                identity = operand.bits % 268_435_399 + (1 << 28)
             else:
-                identity = self._symbols.setdefault(operand, len(self._symbols) + (1 << 22))
-            key = key * weight + (identity * 40_503 + 1) * (identity + 7) % 1_000_000_007 & _HASH_MASK
-        return ((key * 64 + opcode) * 131 + type.bits + type.count + type.address_space) * 67 + variant
+                identity = self._symbols.setdefault(operand, len(self._symbols) + (1 << 27))
+            if is_ordered:
+                low, high = low * 8191 & _HASH_MASK, high * 8191 + low & _HASH_MASK
+            low = low + identity & _HASH_MASK
+            high = high + (identity * _SCRAMBLER >> 17 ^ identity * identity) & _HASH_MASK
+        shape = (opcode * 131 + type.bits + type.count + type.address_space) * 67 + variant
+        return (high ^ shape) << 29 | low ^ high
 
     def _fresh_number(self) -> int:
         self._count += 1
@@ -209,7 +218,7 @@ def _erase_unused(operands: list[Value], kept: Value) -> None:
             and not value.is_erased
             and is_computation(value.opcode)
         ):
-            work += value.operands
+            work.extend(value.operands)
             value.erase()
 
 

@@ -1,6 +1,6 @@
 """SSA construction after Cytron et al.: phis at iterated dominance frontiers, then renaming down the dominator tree.
 
-A variable that no block reads before writing it gets no phis. Others may get dead ones, for the caller to remove.
+A variable gets phis only where it is live, or a nest of loops would have one for each counter at every level.
 """
 
 from lanemask.ir.builder import Builder
@@ -12,22 +12,28 @@ from lanemask.ir.types import Type
 
 
 class Variables:
-    """Loads and stores that are attached to a variable stand for its reads and writes, whatever their address."""
+    """Loads and stores that are attached to a variable stand for its reads and writes, whatever their address.
+
+    Their `number`, and that of its phis, is the variable's.
+    """
 
     def __init__(self, function: Function) -> None:
         self._function = function
         self._types: list[Type] = []
-        self._variable_of: dict[Instruction, int] = {}
+        self._attached: list[Instruction] = []
 
     def add(self, type: Type) -> int:
         self._types.append(type)
         return len(self._types) - 1
 
     def attach(self, access: Instruction, variable: int) -> None:
-        self._variable_of[access] = variable
+        access.number = variable
+        self._attached.append(access)
 
     def promote(self) -> None:
-        accesses = [self._accesses_in(block) for block in self._function.blocks]
+        for access in self._attached:
+            access.is_marked = True
+        accesses = [_unmark(block) for block in self._function.blocks]
         phis = self._place_phis(accesses)
         self._rename(accesses, phis)
         for number in self._function.graph().order:
@@ -36,35 +42,28 @@ class Variables:
                 if value is not None:
                     phi.replace_with(value)
 
-    def _accesses_in(self, block: Block) -> list[Instruction]:
-        return [
-            instruction
-            for instruction in block.instructions()
-            if Op.LOAD <= instruction.opcode <= Op.STORE and instruction in self._variable_of
-        ]
-
     def _place_phis(self, accesses: list[list[Instruction]]) -> list[list[Instruction]]:
         blocks = self._function.blocks
         writers: list[list[int]] = [[] for _ in self._types]
-        crosses_blocks = [False] * len(self._types)
+        readers: list[list[int]] = [[] for _ in self._types]  # the blocks that read it before they write it
         for number, listed in enumerate(accesses):
             for access in listed:
-                variable = self._variable_of[access]
-                if not writers[variable] or writers[variable][-1] != number:
-                    if access.opcode == Op.STORE:
-                        writers[variable].append(number)
-                    else:
-                        crosses_blocks[variable] = True
+                written = writers[access.number]
+                if not written or written[-1] != number:
+                    (written if access.opcode == Op.STORE else readers[access.number]).append(number)
         frontiers = _dominance_frontiers(self._function)
         phis: list[list[Instruction]] = [[] for _ in blocks]
-        last_placed = [-1] * len(blocks)
+        liveness = _Liveness(self._function)
         for variable, work in enumerate(writers):
-            while work and crosses_blocks[variable]:
+            if not readers[variable] or not any(frontiers[number] for number in work):
+                continue
+            awaits_phi = liveness.find(variable, readers[variable], work)
+            while work:
                 for join in frontiers[work.pop()]:
-                    if last_placed[join] != variable:
-                        last_placed[join] = variable
+                    if awaits_phi[join] == variable:
+                        awaits_phi[join] = -1
                         phi = Builder(blocks[join], blocks[join].first).phi(self._types[variable])
-                        self._variable_of[phi] = variable
+                        phi.number = variable
                         phis[join].append(phi)
                         work.append(join)
         return phis
@@ -82,7 +81,7 @@ class Variables:
                     current[variable] = value
             marks.append(len(shadowed))
             for access in phis[number] + accesses[number]:
-                variable = self._variable_of[access]
+                variable = access.number
                 if access.opcode == Op.LOAD:
                     access.replace_with(current[variable])
                     continue
@@ -93,7 +92,40 @@ class Variables:
             block = self._function.blocks[number]
             for successor in block.successors:
                 for phi in phis[successor.number]:
-                    phi.add_incoming(current[self._variable_of[phi]], block)
+                    phi.add_incoming(current[phi.number], block)
+
+
+class _Liveness:
+    def __init__(self, function: Function) -> None:
+        self._predecessors = function.graph().predecessors
+        self._live = [-1] * len(function.blocks)
+        self._written = [-1] * len(function.blocks)
+
+    def find(self, variable: int, work: list[int], writers: list[int]) -> list[int]:
+        """A list, good until the next call, that has `variable` for the blocks where it is live on entry."""
+        live, written = self._live, self._written
+        for number in writers:
+            written[number] = variable
+        for number in work:
+            live[number] = variable
+        while work:
+            for number in self._predecessors[work.pop()]:
+                if live[number] != variable and written[number] != variable:
+                    live[number] = variable
+                    work.append(number)
+        return live
+
+
+def _unmark(block: Block) -> list[Instruction]:
+    """Its marked instructions."""
+    marked = []
+    instruction = block.first
+    while instruction is not None:
+        if instruction.is_marked:
+            instruction.is_marked = False
+            marked.append(instruction)
+        instruction = instruction.next
+    return marked
 
 
 def _dominance_frontiers(function: Function) -> list[list[int]]:

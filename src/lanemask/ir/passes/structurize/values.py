@@ -9,20 +9,25 @@ from lanemask.ir.model import Block, Function, Instruction, Value
 from lanemask.ir.opcodes import Op
 
 
+class _Use:
+    """An operand, and the block that reads it: for a phi, the predecessor."""
+
+    def __init__(self, user: Instruction, index: int, place: Block) -> None:
+        self.user = user
+        self.index = index
+        self.place = place
+
+
 def restore_dominance(function: Function) -> None:
     """A definition in a loop stops dominating a use behind it when the exits are merged. Add the phis that it needs."""
-    graph = function.graph()
-    forest, dominators = graph.cycles(), graph.dominators()
-    for block in function.blocks:
-        if forest.innermost[block.number] is None:
-            continue
-        for definition in block.instructions():
-            reaching: _Reaching | None = None
-            for user in _users_elsewhere(definition):
-                for index, operand in enumerate(user.operands):
-                    if operand is definition and not dominators.dominates(block.number, _place(user, index).number):
-                        reaching = reaching or _Reaching(definition, dominators)
-                        user.set_operand(index, reaching.value_at(_place(user, index)))
+    dominators = function.graph().dominators()
+    escapes = _uses_beyond_loops(function)
+    for definition in [each for each in function.instructions() if each in escapes] if escapes else []:
+        reaching: _Reaching | None = None
+        for use in escapes[definition]:
+            if not dominators.dominates(definition.block.number, use.place.number):
+                reaching = reaching or _Reaching(definition, dominators)
+                use.user.set_operand(use.index, reaching.value_at(use.place))
 
 
 def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:
@@ -37,29 +42,46 @@ def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:
             exits[cycle] = function.blocks[latch + 1]
         else:
             around.append(None if cycle.parent is None else around[cycle.parent.number])
-    for block in function.blocks:
+    escapes = _uses_beyond_loops(function) if exits else {}
+    for block in function.blocks if escapes else []:
         innermost = forest.innermost[block.number]
         loop = None if innermost is None else around[innermost.number]
         if loop is None:
             continue
         exit = exits[loop]
         for definition in block.instructions():
-            phi: Instruction | None = None
-            for user in _users_elsewhere(definition):
-                for index, operand in enumerate(user.operands):
-                    if operand is definition and not forest.contains(loop, _place(user, index).number):
-                        if phi is None:
-                            phi = Builder(exit, exit.first).phi(definition.type)
-                            phi.add_incoming(definition, exit.predecessors[0])
-                        user.set_operand(index, phi)
+            if definition not in escapes:
+                continue
+            uses = [use for use in escapes[definition] if not forest.contains(loop, use.place.number)]
+            if uses:
+                phi = Builder(exit, exit.first).phi(definition.type)
+                phi.add_incoming(definition, exit.predecessors[0])
+                escapes[phi] = uses
+                for use in uses:
+                    use.user.set_operand(use.index, phi)
 
 
-def _users_elsewhere(definition: Instruction) -> list[Instruction]:
-    return [user for user in definition.users() if user.block is not definition.block or user.opcode == Op.PHI]
+def _uses_beyond_loops(function: Function) -> dict[Instruction, list[_Use]]:
+    """For each definition in a loop, the uses that are outside that loop or that it does not dominate."""
+    forest = function.graph().cycles()
+    escapes: dict[Instruction, list[_Use]] = {}
+    for block in function.blocks if forest.cycles else []:
+        user = block.first
+        while user is not None:
+            for index, operand in enumerate(user.operands):
+                place = user.targets[index] if user.opcode == Op.PHI else block
+                if isinstance(operand, Instruction) and operand.block is not place:
+                    loop = forest.innermost[operand.block.number]
+                    if loop is not None and not (
+                        forest.contains(loop, place.number) and _dominates(operand.block, place)
+                    ):
+                        escapes.setdefault(operand, []).append(_Use(user, index, place))
+            user = user.next
+    return escapes
 
 
-def _place(user: Instruction, index: int) -> Block:
-    return user.targets[index] if user.opcode == Op.PHI else user.block
+def _dominates(dominator: Block, block: Block) -> bool:
+    return block.function.graph().dominators().dominates(dominator.number, block.number)
 
 
 class _Reaching:
