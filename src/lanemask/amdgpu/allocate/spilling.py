@@ -15,6 +15,8 @@ from lanemask.amdgpu.convention import members
 
 CLOSE: Final = 8  # steps between two uses that are close
 _NOT_HERE: Final = 1 << 50  # the distance to a use in another block, less what reloading it there would cost
+_LOOKAHEAD: Final = 96  # steps whose reloads may join one that is due
+_SHARE_AHEAD: Final = 16  # one in so many registers may be reloaded early
 _CONSTANT_BONUS: Final = 4  # a constant goes as if its next use were so many times further
 
 
@@ -26,6 +28,7 @@ class _Resident:
         self.holder: Value | None = None  # the value or a reload of it, while a register has it
         self.uses: list[int] = []  # the steps that have yet to read it, last first
         self.needed_at = NOWHERE
+        self.was_evicted = False
         self.carrier: Value | None = None  # of a phi that nothing has read yet
         self.feeds: Value | None = None  # the carrier that it goes to at the end of the block
         self.rank = 0
@@ -155,6 +158,8 @@ class _Spiller:
             if resident.needed_at != self.now and resident.holder is None and value.home == Home.REGISTER:
                 missing += 1
             resident.needed_at = self.now
+        early = self._reloads_ahead(values) if missing else []
+        missing += len(early)
         for site in step.writes:
             if site.is_early:
                 missing += len(site.values)
@@ -163,6 +168,12 @@ class _Spiller:
         for site in step.reads:
             if site.index != NOWHERE:
                 self._gather(site, moves)
+        for resident in early:
+            resident.needed_at = NOWHERE
+            source = resident.value if self.is_rehearsal else self._source(resident.value)
+            self._hold(resident.value)
+            if not self.is_rehearsal:
+                resident.holder = self.program.copy_tuple([source], self.region.number, moves)[0]
         if moves:
             steps.append(Step(step.instruction, moves))
         self._finish_reads(values)
@@ -174,6 +185,31 @@ class _Spiller:
         self._make_room(self.capacity)
         for resident in written:
             self._release_if_done(resident)
+
+    def _reloads_ahead(self, due: list[Value]) -> list[_Resident]:
+        """What the next steps will reload from memory. It comes with a reload that is due, so that one wait serves."""
+        found: list[_Resident] = []
+        room = self.capacity // _SHARE_AHEAD - self.region.slack // 2 if self.program.file.first_unit else 0
+        if room <= 0 or not any(self._is_in_memory(value) for value in due):
+            return found
+        for step in self.region.steps[self.now + 1 : self.now + _LOOKAHEAD]:
+            if step.clobbers or len(found) >= room:
+                break
+            for site in [] if step.is_copy else step.reads:
+                if len(site.values) == 1 and site.index != NOWHERE and self._is_in_memory(site.values[0]):
+                    resident = self.known[site.values[0]]
+                    if resident.needed_at != self.now and not resident.value.is_banished:
+                        resident.needed_at = self.now
+                        found.append(resident)
+        return found
+
+    def _is_in_memory(self, value: Value) -> bool:
+        resident = self.known[value]
+        if resident.holder is not None or value.home != Home.REGISTER or value.is_carrier:
+            return False
+        backing = value.origin.backing
+        is_defined = resident.was_evicted or value.region != self.region.number
+        return is_defined and (backing is None or backing.home != Home.CONSTANT)
 
     def _gather(self, site: Site, moves: list[Move]) -> None:
         """Bring an operand's values into registers, side by side."""
@@ -234,6 +270,7 @@ class _Spiller:
         value = resident.value
         del self.held[resident]
         resident.holder = None
+        resident.was_evicted = True
         carrier = value if value.is_carrier else resident.carrier
         if carrier is not None:
             carrier.home = Home.SLOT
