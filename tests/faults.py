@@ -91,7 +91,7 @@ FAULTS = {
         "si-insert-waitcnts", "amdgpu/passes/waits.py", "scalars].issue(units, True)", "scalars].issue(units, False)"
     ),
     "waits-ignore-back-edges": Fault(
-        "si-insert-waitcnts", "amdgpu/passes/forward_flow.py", "number = min(number, successor.number)", "pass"
+        "si-insert-waitcnts", "amdgpu/passes/forward_flow.py", "heappush(again, successor.number)", "pass"
     ),
 }
 

@@ -139,7 +139,7 @@ class _Islands:
         onward = goal if known == last + step else self.hops[known][goal]
         for index in range(known - step, island - step, -step):
             hop = self.hops[index][goal] = self.function.add_block()
-            hop.live_ins = goal.live_ins.copy()
+            hop.live_ins = goal.live_ins
             self._jump(hop, onward)
             onward = hop
         return onward

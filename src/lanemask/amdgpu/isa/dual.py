@@ -34,8 +34,8 @@ DUAL_NUMBERS: Final = {
 ONLY_Y: Final = 16
 _COLUMNS: Final = {"gfx11": 2, "gfx12": 3}
 # The operands at each position must differ in these bits of their VGPRs' numbers, which choose a bank.
-_BANK_BITS: Final = (1, 3, 3, 1)
-_OPCODES: Final[dict[str, GcnOpcode]] = {}
+_BANK_BITS: Final = [1, 3, 3, 1]
+_OPCODES: Final[dict[tuple[GcnOpcode, GcnOpcode, int], GcnOpcode]] = {}
 
 
 def issues_pairs(generation: int, wave_size: int) -> bool:
@@ -44,10 +44,13 @@ def issues_pairs(generation: int, wave_size: int) -> bool:
 
 def dual_opcode(x: GcnOpcode, y: GcnOpcode, column: int) -> GcnOpcode | None:
     """None if these two cannot be X and Y in this column of the table."""
+    known = _OPCODES.get((x, y, column))
+    if known is not None:
+        return known
     if column < 2 or DUAL_NUMBERS.get(x.name, ONLY_Y) >= ONLY_Y or y.name not in DUAL_NUMBERS:
         return None
     name = f"V_DUAL_{x.name[2:]}_X_{y.name[2:]}_gfx{column + 9}"
-    return _OPCODES.get(name) or _OPCODES.setdefault(name, _make_dual(name, x, y, column))
+    return _OPCODES.setdefault((x, y, column), _make_dual(name, x, y, column))
 
 
 def find_dual(name: str) -> GcnOpcode | None:
@@ -83,21 +86,29 @@ def split(instruction: Instruction) -> tuple[Instruction, Instruction]:
 
 
 def bank_conflict(opcode: GcnOpcode, operands: list[Operand], by_parity: bool = False) -> str:
-    """Why these physical registers cannot be read or written in one cycle; "" if they can.
+    """Why these physical registers cannot be read or written in one cycle; "" if they can."""
+    first, second = _component_operands(opcode, operands)
+    index = clashing_position(opcode, first, second, by_parity)
+    if index < 0:
+        return ""
+    return (
+        f"{first[index].register} and {second[index].register} are in one bank, so a dual instruction cannot have both"
+    )
+
+
+def clashing_position(opcode: GcnOpcode, first: list[Operand], second: list[Operand], by_parity: bool) -> int:
+    """Where the operands of X and of Y are in one bank, or -1.
 
     `by_parity` takes all even registers for one bank, and all odd ones for another.
     """
-    x, y = opcode.components
-    only_moves = opcode.numbers[3] >= 0 and x is y and x.base == "V_MOV_B32"  # gfx12 reads Y's through another port
-    first, second = _component_operands(opcode, operands)
+    x, y = opcode.components[0], opcode.components[1]
+    only_moves = x is y and opcode.numbers[3] >= 0 and x.base == "V_MOV_B32"  # gfx12 reads Y's through another port
     for index in range(1 if only_moves else min(len(first), len(second))):
-        left, right = first[index], second[index]
-        if not (left.is_register and right.is_register) or left.register.is_virtual or right.register.is_virtual:
-            continue
-        numbers = left.register.number, right.register.number
-        if min(numbers) >= FIRST_VGPR and not (numbers[0] ^ numbers[1]) & (1 if by_parity else _BANK_BITS[index]):
-            return f"{left.register} and {right.register} are in one bank, so a dual instruction cannot have both"
-    return ""
+        left, right = first[index].register, second[index].register
+        are_vgprs = min(left.number, right.number) >= FIRST_VGPR and not left.is_virtual and not right.is_virtual
+        if are_vgprs and not (left.number ^ right.number) & (1 if by_parity else _BANK_BITS[index]):
+            return index
+    return -1
 
 
 def _component_operands(opcode: GcnOpcode, operands: list[Operand]) -> tuple[list[Operand], list[Operand]]:

@@ -31,12 +31,12 @@ class Encoder:
     """Appends to `words`, and to `fixups` for each block or symbol that an instruction names."""
 
     def __init__(self, generation: int, wave_size: int) -> None:
-        self.words: list[int] = []
+        self.words: Final[list[int]] = []
         self.fixups: list[Fixup] = []
         self._generation = generation
         self._mask_width = wave_size // 32
-        self._plans = plans_of(generation)
-        self._numbers = OPERAND_NUMBERS[generation]
+        self._plans: Final = plans_of(generation)
+        self._numbers: Final = OPERAND_NUMBERS[generation]
         self._literal = _NO_LITERAL
 
     def encode(self, instruction: Instruction) -> None:
@@ -46,6 +46,8 @@ class Encoder:
         self._literal = _NO_LITERAL
         for field in plan.fields:
             operand = operands[field.index]
+            if field.zero_is_free and operand.kind == Kind.IMMEDIATE and not operand.value:
+                continue
             if field.coding == Coding.TIED:
                 if operand.register is not operands[field.slot.tied_to].register:
                     raise _misfit(instruction, field)

@@ -39,12 +39,13 @@ class Piece:
 
 class Field:
     def __init__(self, index: int, slot: GcnSlot, coding: int) -> None:
-        self.index = index
-        self.slot = slot
+        self.index: Final = index
+        self.slot: Final = slot
         self.coding = coding
-        self.pieces: list[Piece] = []
+        self.pieces: Final[list[Piece]] = []
         self.free = 0  # the bits of its number that the operand may choose
         self.given = 0  # and what the others must be
+        self.zero_is_free = False  # the immediate 0 fits, and sets no bit
 
 
 class Plan:
@@ -52,7 +53,7 @@ class Plan:
 
     def __init__(self, words: int, fields: list[Field], fixed: int, checked: int) -> None:
         self.words = words
-        self.fields = fields
+        self.fields: Final = fields
         self.fixed = fixed
         self.first = fixed & 0xFFFFFFFF
         self.second = fixed >> 32 & 0xFFFFFFFF
@@ -118,6 +119,8 @@ def _make_plan(opcode: GcnOpcode, generation: int) -> Plan:
             field.given = (FIRST_VGPR | (ACCUMULATOR if banks == Bank.AGPR else 0)) & ~field.free
         if field.free == 1:
             field.coding = Coding.EITHER_SIGN  # LLVM writes true as 1 or as -1
+        if field.coding <= Coding.EITHER_SIGN and field.free and not field.given:
+            field.zero_is_free = not any(piece.flip or piece.repeats for piece in field.pieces)
     return Plan(layout.words, list(fields.values()), fixed, checked)
 
 

@@ -17,19 +17,20 @@ from lanemask.amdgpu.isa.registers import FIRST_VGPR
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.passes.hazards.mask_rule import VALU_VGPR_WRITES, waits_for
 from lanemask.amdgpu.passes.hazards.spacing import wait_states_of
-from lanemask.amdgpu.passes.hazards.units import units_of
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
-from lanemask.mir.model import Block, Function, Instruction, Kind, immediate
+from lanemask.mir.model import Function, Instruction, Kind, Register, immediate
 
 _DELAY: Final = opcode("S_DELAY_ALU")
-# The pipes; for each, where its values start in a hint, and the greatest distance that one can name.
-_VALU: Final = 0
+_WRITE_LANE: Final = opcode("V_WRITELANE_B32")
+_VALU: Final = 0  # the pipes
 _TRANSCENDENTAL: Final = 1
 _SALU: Final = 2
-_BASES: Final = [0, 4, 8]
-_FARTHEST: Final = [4, 3, 3]
+_TRANSCENDENTAL_BASE: Final = 4  # where a pipe's values start in a hint
+_SALU_BASE: Final = 8
+_FARTHEST_VALU: Final = 4  # that a hint can name
+_FARTHEST_OTHER: Final = 3
 _NONE: Final = 99
 _SKIP_SHIFT: Final = 4
 _SECOND_SHIFT: Final = 7
@@ -54,19 +55,32 @@ def _latency(operation: GcnOpcode) -> int:
 class _Result:
     """A register that is being computed. The counts are of what has issued since the start of the block."""
 
-    def __init__(self, units: int, pipe: int, ready: int, number: int, valus: int) -> None:
-        self.units = units  # those that nothing has waited for or overwritten
+    def __init__(self, register: Register, pipe: int, ready: int, number: int, valus: int) -> None:
+        self.register = register
+        self.first = register.number
+        self.end = register.number + register.register_class.width
+        self.units = (1 << self.end - self.first) - 1  # from `first` on: those that nothing has awaited or overwritten
         self.pipe = pipe
         self.ready = ready  # in cycles
         self.number = number  # of earlier instructions in its pipe
         self.valus = valus
+        self.distance = _NONE  # from the current instruction
+
+    def forget(self, first: int, end: int) -> bool:
+        """Whether it had any of these units."""
+        if end <= self.first or self.end <= first:
+            return False
+        known = self.units
+        self.units &= ~((1 << min(end, self.end) - self.first) - (1 << max(first - self.first, 0)))
+        return self.units != known
 
 
 class _Walk:
     def __init__(self, results: list[_Result]) -> None:
         self.results = results
         self.cycle = 0
-        self.issued = [0, 0, 0]
+        self.valus = 0  # issued, and likewise
+        self.transcendentals = 0
         self.open_hint: Instruction | None = None  # one with room for a second
         self.skipped = 0  # instructions since that
         self.scalar_result: _Result | None = None  # the vector unit's latest
@@ -87,48 +101,57 @@ class _Walk:
 
     def leftovers(self) -> list[_Result]:
         """As the next block counts them."""
-        valus = self.issued[_VALU]
-        return [
-            _Result(
-                each.units,
-                each.pipe,
-                each.ready - self.cycle,
-                each.number - self.issued[each.pipe],
-                each.valus - valus,
-            )
-            for each in self.results
-            if self._distance(each) != _NONE
-        ]
+        self._drop_finished()
+        carried = []
+        for result in self.results:
+            number = result.number - self._issued(result.pipe)
+            copy = _Result(result.register, result.pipe, result.ready - self.cycle, number, result.valus - self.valus)
+            copy.units = result.units
+            carried.append(copy)
+        return carried
 
-    def _distance(self, result: _Result) -> int:
-        distance = result.ready - self.cycle if result.pipe == _SALU else self.issued[result.pipe] - result.number
-        return distance if result.units and result.ready > self.cycle and distance <= _FARTHEST[result.pipe] else _NONE
+    def _issued(self, pipe: int) -> int:
+        return self.valus if pipe == _VALU else self.transcendentals if pipe == _TRANSCENDENTAL else 0
+
+    def _drop_finished(self) -> None:
+        """And measure how far away the others are."""
+        results, kept = self.results, 0
+        for index, result in enumerate(results):
+            pipe = result.pipe
+            result.distance = result.ready - self.cycle if pipe == _SALU else self._issued(pipe) - result.number
+            is_near = result.distance <= (_FARTHEST_VALU if pipe == _VALU else _FARTHEST_OTHER)
+            if is_near and result.units and result.ready > self.cycle:
+                if kept != index:
+                    results[kept] = result
+                kept += 1
+        while len(results) > kept:
+            results.pop()
 
     def _hint(self, instruction: Instruction, operation: GcnOpcode) -> None:
         valu = transcendental = valus_since = _NONE
-        salu = kept = 0
-        reads = _source_units(instruction, operation)
-        for result in self.results:
-            distance = self._distance(result)
-            if distance == _NONE:
+        salu = 0
+        self._drop_finished()
+        count = 3 if operation is _WRITE_LANE else len(operation.slots)  # it does not read its other lanes
+        for index in range(operation.def_count, count):
+            operand = instruction.operands[index]
+            if operand.kind != Kind.REGISTER:
                 continue
-            self.results[kept] = result
-            kept += 1
-            if not result.units & reads:
-                continue
-            result.units &= ~reads
-            if result.pipe == _VALU:
-                valu = min(valu, distance)
-            elif result.pipe == _SALU:
-                salu = max(salu, distance)
-            elif distance < transcendental:
-                transcendental, valus_since = distance, self.issued[_VALU] - result.valus
-        del self.results[kept:]
-        hint = 0 if transcendental == _NONE else _BASES[_TRANSCENDENTAL] + transcendental
+            first = operand.register.number
+            end = first + operand.register.register_class.width
+            for result in self.results:
+                if not result.forget(first, end):
+                    continue
+                if result.pipe == _VALU:
+                    valu = min(valu, result.distance)
+                elif result.pipe == _SALU:
+                    salu = max(salu, result.distance)
+                elif result.distance < transcendental:
+                    transcendental, valus_since = result.distance, self.valus - result.valus
+        hint = 0 if transcendental == _NONE else _TRANSCENDENTAL_BASE + transcendental
         if valu != _NONE and valu <= valus_since:  # else waiting for the transcendental covers it
             hint |= valu << _SECOND_SHIFT if hint else valu
         if salu and not hint >> _SECOND_SHIFT:
-            hint |= _BASES[_SALU] + salu << (_SECOND_SHIFT if hint else 0)
+            hint |= _SALU_BASE + salu << (_SECOND_SHIFT if hint else 0)
         if hint:
             self._emit(instruction, hint)
 
@@ -146,19 +169,19 @@ class _Walk:
         pipe = (
             _SALU if operation.unit == Unit.SALU else _TRANSCENDENTAL if operation.has(Fact.TRANSCENDENTAL) else _VALU
         )
-        if operation not in _LATENCIES:
-            _LATENCIES[operation] = _latency(operation)
+        latency = _LATENCIES.get(operation) or _LATENCIES.setdefault(operation, _latency(operation))
         for index in range(operation.def_count):
             register = instruction.operands[index].register
-            units = units_of(register)
+            if register.number < 0:
+                continue
+            result = _Result(register, pipe, self.cycle + latency, self._issued(pipe), self.valus)
             for older in self.results:
-                if older.units & units:
-                    older.units &= ~units
-            result = _Result(units, pipe, self.cycle + _LATENCIES[operation], self.issued[pipe], self.issued[_VALU])
+                older.forget(result.first, result.end)
             self.results.append(result)
             if pipe != _SALU and register.number < FIRST_VGPR:
                 self.scalar_result = result
-        self.issued[pipe] += 1
+        self.valus += pipe == _VALU
+        self.transcendentals += pipe == _TRANSCENDENTAL
 
 
 def _waits_for_sgprs(instruction: Instruction) -> bool:
@@ -169,28 +192,23 @@ def _waits_for_sgprs(instruction: Instruction) -> bool:
     return False
 
 
-def _source_units(instruction: Instruction, operation: GcnOpcode) -> int:
-    count = 3 if operation.base == "V_WRITELANE_B32" else len(operation.slots)  # it does not read its other lanes
-    units = 0
-    for index in range(operation.def_count, count):
-        if instruction.operands[index].kind == Kind.REGISTER:
-            units |= units_of(instruction.operands[index].register)
-    return units
-
-
 def insert_delays(function: Function) -> None:
     if not subtarget_of(function).supports(_DELAY):
         return
-    leftovers: dict[Block, list[_Result]] = {}
+    leftovers: list[list[_Result]] = []
     for block in function.blocks:
-        walk = _Walk([result for earlier in block.predecessors for result in leftovers.get(earlier, [])][:_MOST_KEPT])
+        arriving: list[_Result] = []
+        for earlier in block.predecessors:
+            if earlier.number < block.number and len(arriving) < _MOST_KEPT:
+                arriving += leftovers[earlier.number][: _MOST_KEPT - len(arriving)]
+        walk = _Walk(arriving)
         instruction = block.first
         while instruction is not None:
             operation = instruction.opcode
             if isinstance(operation, GcnOpcode) and operation.unit:
                 walk.step(instruction, operation)
             instruction = instruction.next
-        leftovers[block] = walk.leftovers()
+        leftovers.append(walk.leftovers())
 
 
 INSERT_DELAYS: Final = MachinePass("amdgpu-insert-delay-alu", insert_delays, needs=Form.ALLOCATED, optional=True)

@@ -1,5 +1,7 @@
 """The driver of the forward data-flow problems that place waits and keep hazards apart."""
 
+from heapq import heappop, heappush
+
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.mir.model import Block, Function
 
@@ -27,14 +29,14 @@ class ForwardFlow:
     def solve(self, function: Function) -> None:
         blocks = function.blocks
         is_stale = [True] * len(blocks)
-        number = 0
-        while number < len(blocks):
-            block = blocks[number]
-            number += 1
-            if is_stale[block.number]:
-                is_stale[block.number] = False
-                self.visit(block)
-                for successor in block.successors:
-                    if self.flow_into(successor):
-                        is_stale[successor.number] = True
-                        number = min(number, successor.number)
+        again: list[int] = []  # a heap of the stale blocks that have been visited
+        unvisited = 0
+        while again or unvisited < len(blocks):
+            block = blocks[heappop(again) if again else unvisited]
+            unvisited = max(unvisited, block.number + 1)
+            is_stale[block.number] = False
+            self.visit(block)
+            for successor in block.successors:
+                if self.flow_into(successor) and not is_stale[successor.number]:
+                    is_stale[successor.number] = True
+                    heappush(again, successor.number)

@@ -1,8 +1,11 @@
 """Loops that had better wait for earlier vector loads once, before they start.
 
 A wait inside the loop would, in each later turn, also wait for the loop's own stores or prefetches on that counter.
-That is for nothing if the loop reads no register that it loads. Each loop is searched at most once.
+That is for nothing if the loop reads no register that it loads. Each loop is searched at most once, and only if few
+others lie in it.
 """
+
+from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Unit, unit_of
 from lanemask.amdgpu.isa.registers import FIRST_VGPR
@@ -11,6 +14,8 @@ from lanemask.amdgpu.passes.wait_queues import LOADS, Queue
 from lanemask.core.cycles import Cycle
 from lanemask.mir.model import Block, Function, Role
 from lanemask.mir.opcodes import Trait
+
+_MOST_INNER_LOOPS: Final = 8
 
 
 class LoopWaits:
@@ -28,7 +33,11 @@ class LoopWaits:
             return False
         forest = self.function.graph().cycles()
         cycle = forest.innermost[header.number]
-        if cycle is None or forest.contains(cycle, block.number):
+        if (
+            cycle is None
+            or forest.contains(cycle, block.number)
+            or cycle.last_descendant - cycle.number > _MOST_INNER_LOOPS
+        ):
             return False
         if header.number not in self._wanted:
             self._wanted[header.number] = self._units_read(cycle)

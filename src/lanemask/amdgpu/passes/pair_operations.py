@@ -12,7 +12,7 @@ then hold up. Linear.
 
 from typing import Final
 
-from lanemask.amdgpu.isa.dual import DUAL_NUMBERS, ONLY_Y, bank_conflict, dual_opcode, issues_pairs
+from lanemask.amdgpu.isa.dual import DUAL_NUMBERS, ONLY_Y, clashing_position, dual_opcode, issues_pairs
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import FIRST_VGPR, SGPR_COUNT, UNIT_COUNT, physical
@@ -35,8 +35,8 @@ class _Pairing:
 
     def __init__(self, target: Subtarget) -> None:
         self.target = target
-        self.last_read = [0] * UNIT_COUNT
-        self.last_write = [0] * UNIT_COUNT
+        self.last_read: Final = [0] * UNIT_COUNT
+        self.last_write: Final = [0] * UNIT_COUNT
         self.last_access = 0
         self.singles: list[Instruction] = []
 
@@ -65,7 +65,7 @@ class _Pairing:
             self.last_access = instruction.number
         is_plain = len(instruction.operands) == len(operation.slots) + len(operation.implicit_wave32)
         if is_plain and self.accepts(operation):
-            if self._find_partner(instruction):
+            if self.singles and self._find_partner(instruction):
                 return
             self.singles.append(instruction)
             if len(self.singles) > _WINDOW:
@@ -106,11 +106,13 @@ class _Pairing:
     def _note(self, instruction: Instruction) -> None:
         number = instruction.number
         for operand in instruction.operands:
-            if operand.kind == Kind.REGISTER:
-                register = operand.register
-                times = self.last_write if operand.flags & (Role.DEF | Role.KILL) else self.last_read
+            register = operand.register
+            is_change = operand.flags & (Role.DEF | Role.KILL) != 0
+            if is_change or register.number >= FIRST_VGPR:  # only those can be a result, whose reads matter
+                times = self.last_write if is_change else self.last_read
                 for unit in range(register.number, register.number + register.register_class.width):
-                    times[unit] = max(times[unit], number)
+                    if times[unit] < number:
+                        times[unit] = number
 
 
 class _DualIssue(_Pairing):
@@ -145,11 +147,10 @@ class _DualIssue(_Pairing):
 
     def _join(self, kept: Instruction, x: GcnOpcode, first: list[Operand], y: GcnOpcode, second: list[Operand]) -> bool:
         dual = dual_opcode(x, y, self.target.column)
-        if dual is None:
+        if dual is None or clashing_position(dual, first, second, self.target.has(Feature.DUAL_PARITY_HAZARD)) >= 0:
             return False
         operands = [first[0], second[0], *first[1:], *second[1:], *dual.implicit_wave32]
-        by_parity = self.target.has(Feature.DUAL_PARITY_HAZARD)
-        if bank_conflict(dual, operands, by_parity) or exceeded_limit(self.target, dual, operands, True):
+        if exceeded_limit(self.target, dual, operands, True):
             return False
         kept.rewrite(dual, operands)
         return True

@@ -10,6 +10,7 @@ LOADS: Final = 0
 STORES: Final = 1
 LDS: Final = 2
 SCALARS: Final = 3
+_NO_WRITES: Final[dict[int, int]] = {}
 
 
 def no_waits() -> list[int]:
@@ -24,20 +25,27 @@ class Queue:
         self.issued = 0
         self.finished = 0
         self.is_unordered = False
-        self.writes: dict[int, int] = {}  # from a register unit to the access that will write it
+        self.writes = _NO_WRITES  # from a register unit to the access that will write it
+        self._lowest = 0  # of those units, and one past the highest
+        self._end = 0
+
+    def _note_write(self, unit: int, access: int) -> None:
+        if self.writes is _NO_WRITES:
+            self.writes, self._lowest, self._end = {}, unit, unit
+        self.writes[unit] = access
+        self._lowest, self._end = min(self._lowest, unit), max(self._end, unit + 1)
 
     def issue(self, units: list[int], is_unordered: bool) -> None:
         self.issued += 1
         self.is_unordered = self.is_unordered or is_unordered
         for unit in units:
-            self.writes[unit] = self.issued
+            self._note_write(unit, self.issued)
 
     def count_for(self, first_unit: int, width: int) -> int:
         """What the counter must be down to before these units may be touched."""
         latest = self.finished
-        for unit in range(first_unit, first_unit + width):
-            if unit in self.writes:
-                latest = max(latest, self.writes[unit])
+        for unit in range(max(first_unit, self._lowest), min(first_unit + width, self._end)):
+            latest = max(latest, self.writes.get(unit, latest))
         if latest == self.finished:
             return NO_WAIT
         return 0 if self.is_unordered else min(self.issued - latest, self.limit - 1)
@@ -47,7 +55,7 @@ class Queue:
         if count >= self.limit or self.issued - count <= self.finished:
             return NO_WAIT
         if count == 0:
-            self.writes = {}
+            self.writes, self._end = _NO_WRITES, 0
             self.is_unordered = False
         if not self.is_unordered:
             self.finished = self.issued - count
@@ -64,7 +72,7 @@ class Queue:
         for unit, number in other.writes.items():
             age = max(number - other.issued, -self.limit)
             if number > other.finished and age > self.writes.get(unit, age - 1):
-                self.writes[unit] = age
+                self._note_write(unit, age)
                 self.finished = min(self.finished, age - 1)
                 changed = True
         return changed
@@ -72,7 +80,7 @@ class Queue:
 
 class Outstanding:
     def __init__(self, limits: list[int]) -> None:
-        self.queues = [Queue(limit) for limit in limits]
+        self.queues: Final = [Queue(limit) for limit in limits]
 
     def absorb(self, other: Outstanding) -> bool:
         changed = False

@@ -123,7 +123,8 @@ def pack_descriptor(fields: dict[str, int], processor: Processor) -> bytes:
         value = values.get(name, default)
         if value >> width:
             raise ValueError(f"{fields.get(name, value)} is out of range for .amdhsa_{name}")
-        bits |= value << first
+        if value:
+            bits |= value << first
     return bits.to_bytes(DESCRIPTOR_SIZE, "little")
 
 

@@ -16,6 +16,7 @@ _SECTION_HEADER_SIZE: Final = 64
 _MACHINE_AMDGPU: Final = 224
 _OS_AMDHSA: Final = 64
 _METADATA_NOTE: Final = 32
+_pack_section_header: Final = struct.Struct("<IIQQQQIIQQ").pack
 
 
 class FileType:
@@ -148,22 +149,38 @@ class ElfFile:
             end = section.offset + (0 if section.type == SectionType.NO_BITS else section.size)
 
     def to_bytes(self, segments: list[bytes]) -> bytes:
-        image = bytearray(HEADER_SIZE) + b"".join(segments)
-        for section in self.sections:
-            image += bytes(section.offset - len(image)) + section.data
-        names = Strings()
+        parts = [b"", *segments]  # the header comes last, when the sizes are known
+        end = HEADER_SIZE + len(segments) * SEGMENT_HEADER_SIZE
         names_section = self.add(".shstrtab", SectionType.STRINGS, 0, 1, 0)
-        name_offsets = [names.add(section.name) for section in self.sections]
-        names_section.offset = len(image)
-        names_section.size = len(names.data)
-        image += names.data + bytes(-(len(image) + len(names.data)) % 8)
-        image[:HEADER_SIZE] = self._header(len(segments), len(image))
-        image += bytes(_SECTION_HEADER_SIZE)
-        for name, section in zip(name_offsets, self.sections, strict=True):
-            place = (section.address, section.offset, section.size)
-            table = (section.link, section.info, section.align, section.entry_size)
-            image += struct.pack("<IIQQQQIIQQ", name, section.type, section.flags, *place, *table)
-        return bytes(image)
+        names_section.data = ("\0" + "\0".join([section.name for section in self.sections]) + "\0").encode()
+        names_section.size = len(names_section.data)
+        headers = [bytes(_SECTION_HEADER_SIZE)]
+        name = 1
+        for each in self.sections:
+            if each is names_section:
+                each.offset = end
+            if each.offset > end:
+                parts.append(bytes(each.offset - end))
+            parts.append(each.data)
+            end = each.offset + len(each.data)
+            headers.append(
+                _pack_section_header(
+                    name,
+                    each.type,
+                    each.flags,
+                    each.address,
+                    each.offset,
+                    each.size,
+                    each.link,
+                    each.info,
+                    each.align,
+                    each.entry_size,
+                )
+            )
+            name += len(each.name) + 1
+        parts.append(bytes(-end % 8))
+        parts[0] = self._header(len(segments), end + -end % 8)
+        return b"".join(parts + headers)
 
     def _header(self, segment_count: int, section_headers: int) -> bytes:
         identity = b"\x7fELF\x02\x01\x01" + bytes([_OS_AMDHSA, self._code.version - 2])

@@ -78,6 +78,8 @@ class SgprRead(MaskRule):
                 else:
                     reads |= units_of(operand.register)
         is_valu = operation.unit == Unit.VALU
+        if is_valu and not reads and not writes:
+            return
         if masks[_SALU_WRITTEN] or masks[_VALU_WRITTEN]:
             self._wait(instruction, reads, is_valu)
         if is_valu and reads:
@@ -85,6 +87,8 @@ class SgprRead(MaskRule):
             masks[_READ] |= pairs | pairs << 1
         if operation.traits & Trait.CALL:
             masks[_READ] = SGPRS
+        if not writes:
+            return
         writes &= masks[_READ]
         if writes & VCC_UNITS:  # both its halves go the way of its latest write
             writes |= VCC_UNITS

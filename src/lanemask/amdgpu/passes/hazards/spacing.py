@@ -46,8 +46,17 @@ class _Threat:
 
 
 class Spacing(ForwardFlow):
+    """An instruction's `number` holds its kinds. Rules that nothing in the function could break are left out."""
+
     def __init__(self, function: Function, rules: list[Rule]) -> None:
-        self.rules = rules
+        present = 0
+        for instruction in function.instructions():
+            instruction.number = kinds_of(instruction)
+            present |= -1 if leaves_function(instruction) else instruction.number
+        self.rules = [rule for rule in rules if rule.second & present]
+        self.firsts = 0
+        for rule in self.rules:
+            self.firsts |= rule.first
         self.threats: dict[int, _Threat] = {}
         self.entries: list[dict[Instruction, int]] = [{} for _ in function.blocks]  # with the wait states since
         self.is_visited = [False] * len(function.blocks)
@@ -58,18 +67,22 @@ class Spacing(ForwardFlow):
         self.recent = []
         for earlier, age in self.entries[block.number].items():
             self.now = -age
-            self._remember(Issued(earlier, kinds_of(earlier)))
+            self._remember(Issued(earlier, earlier.number))
         self.now = 0
         instruction = block.first
         while instruction is not None:
             if self.now > _FARTHEST and self.is_visited[block.number]:
                 self.recent = []  # the rest is as it was
                 return
-            issued = Issued(instruction, kinds_of(instruction))
-            if self.recent:
-                self._pad(instruction, self._missing(issued))
-            self.now += wait_states_of(instruction)
-            self._remember(issued)
+            if self.recent or instruction.number & self.firsts:
+                issued = Issued(instruction, instruction.number)
+                if self.recent:
+                    self._pad(instruction, self._missing(issued))
+                self.now += wait_states_of(instruction)
+                if issued.kinds & self.firsts:
+                    self._remember(issued)
+            else:
+                self.now += wait_states_of(instruction)
             instruction = instruction.next
         self.is_visited[block.number] = True
 
@@ -105,7 +118,8 @@ class Spacing(ForwardFlow):
                 for rule in self.threats[earlier.kinds].rules:
                     if rule.second & issued.kinds and rule.reach - age > missing:
                         missing = max(missing, rule.needs(earlier, issued) - age)
-        del self.recent[kept:]
+        while len(self.recent) > kept:
+            self.recent.pop()
         return missing
 
     def _pad(self, before: Instruction, count: int) -> None:

@@ -11,6 +11,7 @@ from lanemask.mir.model import Function, Instruction, Role
 
 _VECTOR_NOP: Final = opcode("V_NOP_e32")
 _TRANSCENDENTAL_REACH: Final = 6
+_PENDING: Final = 2 * _TRANSCENDENTAL_REACH
 _GAP: Final = 3  # ages at which a write may be the first of two that are forwarded together
 _FORWARDING_REACH: Final = 5
 # Where PartialForwarding keeps, by age: writes; those that `exec` has changed since; the firsts and seconds of pairs.
@@ -66,17 +67,18 @@ class WmmaFactor(MaskRule):
 class TranscendentalUse(MaskRule):
     """A transcendental's result is not there for six vector instructions, or two other transcendentals.
 
-    The sets hold results by age: first the latest transcendental's, and then those of the one before it.
+    The sets hold results by age: first the latest transcendental's, and then those of the one before it. The
+    last set is their union.
     """
 
     def __init__(self, function: Function) -> None:
-        super().__init__(function, 2 * _TRANSCENDENTAL_REACH)
+        super().__init__(function, _PENDING + 1)
 
     def step(self, instruction: Instruction, operation: GcnOpcode) -> None:
         masks = self.masks
-        pending = 0
-        for mask in masks:
-            pending |= mask
+        pending = masks[_PENDING]
+        if not pending and not operation.facts & Fact.TRANSCENDENTAL:
+            return
         is_valu = operation.unit == Unit.VALU
         if pending:
             is_needed = read_units(instruction) & pending != 0 if is_valu else leaves_function(instruction)
@@ -89,7 +91,12 @@ class TranscendentalUse(MaskRule):
                 _age(masks, _TRANSCENDENTAL_REACH, _TRANSCENDENTAL_REACH, 0)
         if operation.has(Fact.TRANSCENDENTAL):
             latest = [written_units(instruction) & VECTORS] + [0] * (_TRANSCENDENTAL_REACH - 1)
-            self.masks = latest + masks[:_TRANSCENDENTAL_REACH]
+            self.masks = masks = latest + masks[:_TRANSCENDENTAL_REACH] + [0]
+        pending = 0
+        for age in range(_PENDING):
+            if masks[age]:
+                pending |= masks[age]
+        masks[_PENDING] = pending
 
 
 class PartialForwarding(MaskRule):
