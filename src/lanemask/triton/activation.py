@@ -18,7 +18,7 @@ from lanemask.core.errors import Error
 from lanemask.triton import tuning
 from lanemask.triton.arrays import taking_arrays, with_distinct_dtype, without_torch
 from lanemask.triton.checking import checked_launchers
-from lanemask.triton.device import EmulatedDriver, gpu_target
+from lanemask.triton.device import EmulatedDriver, gpu_target, triton_version
 from lanemask.triton.stages import StagesHook, keyed_by_file
 
 _OLDEST: Final = (3, 7)
@@ -36,7 +36,7 @@ _installed: Final = ExitStack()
 
 
 def enter(target: str | None, check: bool, max_steps: int) -> ExitStack:
-    if tuple(map(int, triton.__version__.split(".")[:2])) < _OLDEST:
+    if triton_version() < _OLDEST:
         raise Error(f"Triton {triton.__version__} is too old: pip install 'lanemask[triton]'")
     if knobs.runtime.interpret:
         raise Error("TRITON_INTERPRET is set, so Triton would compile nothing: unset it")

@@ -1,5 +1,6 @@
 """Lets NumPy's arrays and scalars stand where Triton expects a torch tensor or a Python number."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -20,8 +21,9 @@ class TensorLike(np.ndarray[Any, Any]):
         return int(self.ctypes.data)
 
     def ptr_range(self) -> int:
+        """Within 2 GiB, AMD's back end takes offsets to be positive, which those into a reversed view are not."""
         start, end = byte_bounds(self)
-        return end - start
+        return end - start if start == self.data_ptr() else sys.maxsize
 
     def stride(self) -> tuple[int, ...]:
         return tuple(stride // self.itemsize for stride in self.strides)

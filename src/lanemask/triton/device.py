@@ -6,6 +6,7 @@ from operator import index
 from typing import Any, Final
 from weakref import WeakKeyDictionary
 
+import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
@@ -21,6 +22,7 @@ from lanemask.triton.resources import registers_and_spills
 _SHARED_MEMORY: Final = {75: 64, 80: 163, 86: 99, 87: 163, 89: 99, 90: 227}
 _LDS: Final = 64
 _WARP_SIZE: Final = 32
+_WITHOUT_RDNA_2: Final = (3, 9)
 # So few that a persistent kernel goes round its loop on a small input, and that its workgroups all run at once.
 _MULTIPROCESSORS: Final = 4
 _CYCLES_PER_MILLISECOND: Final = 1e6
@@ -28,11 +30,17 @@ _CYCLES_PER_MILLISECOND: Final = 1e6
 _kernels: Final[WeakKeyDictionary[object, EmulatedKernel]] = WeakKeyDictionary()  # by Triton's source
 
 
+def triton_version() -> tuple[int, ...]:
+    return tuple(map(int, triton.__version__.split(".")[:2]))
+
+
 def gpu_target(processor: str) -> Any:
     if not isinstance(processor, str):
         raise Error(f"a target is the name of a processor, such as 'gfx942' or 'sm_90', not {processor!r}")
     target = find_backend(processor, "", Options()).target
     if isinstance(target, Subtarget):
+        if target.generation == 10 and triton_version() >= _WITHOUT_RDNA_2:
+            raise Error(f"Triton {triton.__version__} no longer supports {processor}; Triton 3.7 and 3.8 do")
         return GPUTarget("hip", processor, target.wave_size)
     return GPUTarget("cuda", int(processor.removeprefix("sm_").removesuffix("a")), _WARP_SIZE)
 
@@ -117,6 +125,7 @@ class EmulatedDriver(DriverBase):
         return None, binary, *registers_and_spills(binary, name, self._target.backend), MAX_BLOCK
 
     def unload_module(self, module: object) -> None:
+        """So this is another driver's."""
         self._replaced.utils.unload_module(module)
 
     def launcher_cls(self, source: Any, metadata: Any) -> Callable[..., None]:
