@@ -13,6 +13,8 @@ STACK_POINTER: Final = sgpr(32)
 FRAME_POINTER: Final = sgpr(33)
 BASE_POINTER: Final = sgpr(34)  # the incoming stack pointer, where the frame pointer is rounded up
 STACK_ALIGNMENT: Final = 16
+_WORD_BITS: Final = 60
+_WORD: Final = (1 << _WORD_BITS) - 1
 
 
 def span(first: int, count: int) -> int:
@@ -26,11 +28,14 @@ def lowest(mask: int) -> int:
 def members(mask: int) -> list[int]:
     """The set bits, in rising order."""
     found = []
+    first = 0
     while mask:
-        bit = mask.bit_length() - 1
-        found.append(bit)
-        mask ^= 1 << bit
-    found.reverse()
+        word = mask & _WORD  # so that most steps are on machine integers
+        while word:
+            found.append(first + (word & -word).bit_length() - 1)
+            word &= word - 1
+        mask >>= _WORD_BITS
+        first += _WORD_BITS
     return found
 
 

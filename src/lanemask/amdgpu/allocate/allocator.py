@@ -19,7 +19,7 @@ from lanemask.amdgpu.allocate.extraction import Extraction
 from lanemask.amdgpu.allocate.files import accumulator_file, keep_spare
 from lanemask.amdgpu.allocate.liveness import find_liveness
 from lanemask.amdgpu.allocate.movers import ScalarMover, VectorMover, slots_needed
-from lanemask.amdgpu.allocate.program import NOWHERE, Program, Web
+from lanemask.amdgpu.allocate.program import NOWHERE, Program, Value, Web
 from lanemask.amdgpu.allocate.rewriting import add_live_ins, rewrite
 from lanemask.amdgpu.allocate.spilling import CLOSE, spill
 from lanemask.amdgpu.convention import members, scalars_to_preserve
@@ -35,14 +35,14 @@ from lanemask.mir.model import NO_REGISTER, Function, Module, Register
 def _fit(function: Function, program: Program) -> Assignment:
     """Slack grows at least every other round, until nothing but the operands of one step is left in registers."""
     find_liveness(program)
-    assignment = assign(program, coalesce(program))
+    assignment = assign(program, coalesce(program), False)
     if assignment.failed and program.file.spare == NOWHERE:
         keep_spare(program)
     rounds = 0
     while assignment.failed:
         spill(program)
         find_liveness(program)
-        assignment = assign(program, coalesce(program))
+        assignment = assign(program, coalesce(program), True)
         rounds += 1
         stuck = assignment.failed if rounds % 2 else _banish(assignment.failed)
         if stuck and not _add_slack(program, stuck):
@@ -57,9 +57,12 @@ def _banish(failed: list[Web]) -> list[Web]:
     stuck = []
     for web in failed:
         lengths = [sum([segment.end - segment.start for segment in strand]) for strand in web.strands]
-        long_lived = [value for value in web.values if not value.is_banished and lengths[value.strand] > 4 * CLOSE]
-        for value in long_lived:
-            value.is_banished = True
+        long_lived = False
+        value: Value | None = web.first
+        while value is not None:
+            if not value.is_banished and lengths[value.strand] > 4 * CLOSE:
+                value.is_banished = long_lived = True
+            value = value.next_in_web
         if not long_lived:
             stuck.append(web)
     return stuck
@@ -68,14 +71,19 @@ def _banish(failed: list[Web]) -> list[Web]:
 def _add_slack(program: Program, failed: list[Web]) -> bool:
     """Have the spiller leave more room where webs found none. False if it already evicts all that it can."""
     starts = [region.start for region in program.regions]
-    crowded = [False] * len(starts)
+    changes = [0] * (len(starts) + 1)  # in how many of their segments a region has, from the one before it
     for web in failed:
         for strand in web.strands:
             for segment in strand:
-                for number in range(bisect_right(starts, segment.start) - 1, bisect_right(starts, segment.end - 1)):
-                    crowded[number] = True
+                changes[bisect_right(starts, segment.start) - 1] += 1
+                changes[bisect_right(starts, segment.end - 1)] -= 1
     capacity = program.file.allowed.bit_count()
-    regions = [region for region in program.regions if crowded[region.number] and region.slack < capacity]
+    regions = []
+    crowd = 0
+    for region in program.regions:
+        crowd += changes[region.number]
+        if crowd and region.slack < capacity:
+            regions.append(region)
     for region in regions or program.regions:
         region.slack = min(region.slack + 1 + region.slack // 2 + capacity // 64, capacity + 1)
     return bool(regions) or any(region.slack <= capacity for region in program.regions)
@@ -114,7 +122,7 @@ def _allocate_accumulators(function: Function, program: Program, spare_scalar: R
     assignment = _fit(function, program)
     rewrite(program, VectorMover(program, function, spare_scalar, []))
     add_live_ins(program, assignment.timeline, 0)
-    return program.file.allowed & ~assignment.used
+    return program.file.allowed & ~assignment.used()
 
 
 def _shelf(function: Function, free: int, count: int) -> list[int]:
@@ -132,13 +140,15 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
     holder_count = _set_aside_holders(function, scalars, vectors)
     vector_assignment = _fit(function, vectors)
 
-    untouched = vectors.file.tracked & ~vector_assignment.used & ~vectors.clobbered
+    info = info_of(function)
+    untouched = 0
+    if holder_count or not info.is_entry:
+        untouched = vectors.file.tracked & ~vector_assignment.used() & ~vectors.clobbered
     if vectors.file.spare != NOWHERE:
         untouched &= ~(1 << vectors.file.spare)
     holders = members(untouched)[:holder_count] if holder_count else []
     if len(holders) < holder_count:
         raise function.source.error("no vector register is left to spill the scalar ones to")
-    info = info_of(function)
     info.whole_wave_registers = [vgpr(number) for number in holders]
     if not info.is_entry:
         clobbers.record(function, untouched)
@@ -157,7 +167,9 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
     add_live_ins(scalars, scalar_assignment.timeline, 0)
     set_aside = sum([1 << register.number - FIRST_VGPR for register in info.whole_wave_registers + shelf])
     add_live_ins(vectors, vector_assignment.timeline, set_aside)
-    function.registers = []
+    for builder in [extraction.scalars, *extraction.lanewise]:
+        builder.program.release()
+    function.drop_registers()
     function.notes = {}
     function.live_ins = dict.fromkeys(function.live_ins, NO_REGISTER)
 

@@ -1,5 +1,7 @@
 """Builds the `Program` of one register file, block by block."""
 
+from typing import Final
+
 from lanemask.amdgpu.allocate.program import NO_MOVES, File, Home, Move, Program, Region, Step, Value
 from lanemask.mir.model import Function, Instruction, Register
 
@@ -17,17 +19,17 @@ class Builder:
         for region in program.regions:
             region.successors = [program.region_of(successor.number) for successor in region.block.successors]
         program.is_reducible = all(cycle.is_reducible for cycle in cycles.cycles)
-        self.program = program
+        self.program: Final = program
         self.region = program.regions[0]
         self.fixed: dict[int, Value] = {}  # what each physical register holds in this block
         self.batch: Step | None = None  # moves that the next copy may join
-        self.batch_targets: set[Value] = set()
+        self.batch_number = 0
         self.step: Step | None = None  # of the instruction being read
 
     def enter(self, number: int, phis_before: Instruction | None) -> None:
         self.region = self.program.regions[number]
         self.region.steps.append(Step(phis_before, []))
-        self.fixed = {}
+        self.fixed.clear()
         self.batch = None
 
     def leave(self, before: Instruction | None) -> None:
@@ -39,11 +41,11 @@ class Builder:
         """Neighbouring copies happen at once, unless one reads what another writes."""
         batch = self.batch
         for source in sources:
-            if source in self.batch_targets:
+            if source.batch == self.batch_number:
                 batch = None
         if batch is None:
             batch = self.batch = Step(before, [])
-            self.batch_targets = set()
+            self.batch_number += 1
             self.region.steps.append(batch)
         return batch.moves
 
@@ -52,7 +54,7 @@ class Builder:
         sources = [source.origin for source in sources]
         targets = self.program.copy_tuple(sources, self.region.number, self.moves_for(sources, before))
         for target in targets:
-            self.batch_targets.add(target)
+            target.batch = self.batch_number
         return targets
 
     def copy_to_fixed(self, register: Register, sources: list[Value], before: Instruction) -> None:
@@ -63,7 +65,7 @@ class Builder:
                 target.home = Home.UNDEFINED
             else:
                 moves.append(Move(target, sources[index]))
-                self.batch_targets.add(target)
+                target.batch = self.batch_number
 
     def tracked_numbers(self, register: Register) -> list[int]:
         file = self.program.file
@@ -71,12 +73,13 @@ class Builder:
         return [number for number in range(first, first + register.width) if file.tracked >> number & 1]
 
     def write_fixed(self, register: Register) -> list[Value]:
-        values = []
-        for number in self.tracked_numbers(register):
-            value = self.fixed[number] = self.program.new_value(Home.FIXED, self.region.number, number)
-            self.program.named |= 1 << number
-            values.append(value)
-        return values
+        return [self._new_fixed(number) for number in self.tracked_numbers(register)]
+
+    def _new_fixed(self, number: int) -> Value:
+        value = self.fixed[number] = self.program.new_value(Home.FIXED, self.region.number, number)
+        self.program.named |= 1 << number
+        self.program.fixed.append(value)
+        return value
 
     def read_fixed(self, register: Register, reader: Instruction) -> list[Value]:
         values = []
@@ -85,8 +88,7 @@ class Builder:
             if value is None:
                 if self.region.number:
                     raise reader.error(f"{register} is read in a block that neither sets it nor has it live in")
-                value = self.fixed[number] = self.program.new_value(Home.FIXED, 0, number)
-                self.program.named |= 1 << number
+                value = self._new_fixed(number)
                 self.program.inputs.append(value)
             values.append(value)
         return values

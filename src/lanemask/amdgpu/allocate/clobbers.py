@@ -17,7 +17,7 @@ from lanemask.amdgpu.convention import (
 )
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.occupancy import shares_vector_file
-from lanemask.amdgpu.target import subtarget_of
+from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.dominators import DepthFirstSearch
 from lanemask.core.patterns import regex
 from lanemask.mir.model import Function, Instruction, Kind, Module, Operand, symbolic
@@ -49,6 +49,7 @@ def _callee_name(call: Instruction) -> str:
 class Clobbers:
     def __init__(self) -> None:
         self._masks: dict[str, Operand] = {}  # by the callee's name
+        self._spelled: dict[int, Operand] = {}  # by the VGPRs that it preserves
         self._preserved = dict.fromkeys(_CONVENTIONS, PRESERVED_VECTORS)  # by the mask's text
 
     def preserved_by(self, call: Instruction) -> int:
@@ -72,14 +73,19 @@ class Clobbers:
         """Note the VGPRs that neither an allocated function nor its callees write."""
         if function.source.linkage in _EXACT_LINKAGES and function.target.options.optimize:
             preserved = untouched | PRESERVED_VECTORS
-            target = subtarget_of(function)
-            descriptor = 0 if target.has(Feature.FLAT_SCRATCH) else span(0, 4)
-            names = [f"$sgpr{number}" for number in members(descriptor | PRESERVED_SCALARS)]
-            names += [f"$vgpr{number}" for number in members(preserved)]
-            if shares_vector_file(target):
-                names += [f"$agpr{number}" for number in members(PRESERVED_ACCUMULATORS)]
-            mask = self._masks[function.name] = symbolic(Kind.REGISTER_MASK, f"CustomRegMask({','.join(names)})")
-            self._preserved[mask.text] = preserved
+            if preserved not in self._spelled:
+                mask = self._spelled[preserved] = _spelled_mask(subtarget_of(function), preserved)
+                self._preserved[mask.text] = preserved
+            self._masks[function.name] = self._spelled[preserved]
+
+
+def _spelled_mask(target: Subtarget, preserved: int) -> Operand:
+    descriptor = 0 if target.has(Feature.FLAT_SCRATCH) else span(0, 4)
+    names = [f"$sgpr{number}" for number in members(descriptor | PRESERVED_SCALARS)]
+    names += [f"$vgpr{number}" for number in members(preserved)]
+    if shares_vector_file(target):
+        names += [f"$agpr{number}" for number in members(PRESERVED_ACCUMULATORS)]
+    return symbolic(Kind.REGISTER_MASK, f"CustomRegMask({','.join(names)})")
 
 
 def callees_first(module: Module) -> list[Function]:

@@ -6,12 +6,13 @@ shorter strand is always merged into the longer, so the cost is O(n log n).
 """
 
 from lanemask.amdgpu.allocate.program import Home, Move, Program, Segment, Site, Value, Web
+from lanemask.amdgpu.allocate.timeline import first_ending_after
 
 
 def web_of(value: Value) -> Web:
     web = value.web
     if web is None:
-        web = value.web = Web([value], [value.segments])
+        web = value.web = Web(value, [value.segments])
         value.strand = 0
     return web
 
@@ -21,27 +22,20 @@ def _bind(site: Site) -> None:
     first = site.values[0]
     siblings = first.siblings
     if first.web is None and siblings is not None:
-        web = Web(siblings.copy(), [sibling.segments for sibling in siblings])
+        web = Web(siblings[0], [sibling.segments for sibling in siblings])
+        web.size = len(siblings)
         for sibling in siblings:
             sibling.web = web
             sibling.strand = sibling.index
-
-
-def _first_ending_after(strand: list[Segment], point: int) -> int:
-    low, high = 0, len(strand)
-    while low < high:
-        middle = low + high >> 1
-        if strand[middle].end > point:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+            if sibling is not web.first:
+                web.last.next_in_web = sibling
+                web.last = sibling
 
 
 def _interfere(first: list[Segment], second: list[Segment]) -> bool:
     short, long = (first, second) if len(first) < len(second) else (second, first)
     for segment in short:
-        index = _first_ending_after(long, segment.start)
+        index = first_ending_after(long, segment.start)
         while index < len(long) and long[index].start < segment.end:
             if long[index].origin is not segment.origin:
                 return True
@@ -52,11 +46,9 @@ def _interfere(first: list[Segment], second: list[Segment]) -> bool:
 def _merged(first: list[Segment], second: list[Segment]) -> list[Segment]:
     short, long = (first, second) if len(first) < len(second) else (second, first)
     for segment in short:
-        index = _first_ending_after(long, segment.start)
+        index = first_ending_after(long, segment.start)
         while index < len(long) and long[index].start < segment.end:
-            overlapped = long.pop(index)
-            segment.start = min(segment.start, overlapped.start)
-            segment.end = max(segment.end, overlapped.end)
+            segment.cover(long.pop(index))
         long.insert(index, segment)
     return long
 
@@ -67,7 +59,8 @@ def _join(program: Program, first: Value, second: Value) -> bool:
     shift = first.strand - second.strand
     if outer is inner:
         return shift == 0
-    if (len(outer.strands), len(outer.values)) < (len(inner.strands), len(inner.values)):
+    excess = len(outer.strands) - len(inner.strands)
+    if excess < 0 or (excess == 0 and outer.size < inner.size):
         outer, inner, shift = inner, outer, -shift
     width = len(inner.strands)
     if shift < 0 or shift + width > len(outer.strands) or shift % program.file.alignment(width):
@@ -77,10 +70,14 @@ def _join(program: Program, first: Value, second: Value) -> bool:
             return False
     for index in range(width):
         outer.strands[shift + index] = _merged(outer.strands[shift + index], inner.strands[index])
-    for value in inner.values:
+    value: Value | None = inner.first
+    while value is not None:
         value.web = outer
         value.strand += shift
-    outer.values.extend(inner.values)
+        value = value.next_in_web
+    outer.last.next_in_web = inner.first
+    outer.last = inner.last
+    outer.size += inner.size
     return True
 
 
@@ -99,7 +96,7 @@ def _coalesce_move(program: Program, move: Move) -> None:
 def coalesce(program: Program) -> list[Web]:
     """The webs of all values that need a register or a slot. It uses up the values' own segments."""
     for value in program.values:
-        value.web = None
+        value.web = value.next_in_web = None
     by_depth: dict[int, list[Move]] = {}
     for region in program.regions:
         moves = by_depth.setdefault(region.depth, [])
@@ -122,14 +119,18 @@ def coalesce(program: Program) -> list[Web]:
     for value in program.values:
         if value.home != Home.FIXED and (value.segments or value.web is not None):
             web = web_of(value)
-            if web.values[0] is value:
+            web.may_pair = web.may_pair or value.may_pair
+            if value.partner is not None and value.partner.home == Home.FIXED:
+                web.has_fixed_partner = True
+            if web.first is value:
                 _measure(web)
                 webs.append(web)
     return webs
 
 
 def _measure(web: Web) -> None:
-    for strand in web.strands:
+    for index, strand in enumerate(web.strands):
         if strand:
-            web.start = min(web.start, strand[0].start) if web.end else strand[0].start
+            if not web.end or strand[0].start < web.start:
+                web.start, web.first_strand = strand[0].start, index
             web.end = max(web.end, strand[-1].end)

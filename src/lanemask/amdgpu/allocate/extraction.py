@@ -14,7 +14,7 @@ from lanemask.amdgpu.allocate.control_flow import body_start
 from lanemask.amdgpu.allocate.files import accumulator_file, has_accumulators, scalar_file, vector_file
 from lanemask.amdgpu.allocate.foreign_copies import expand_copy, isolate
 from lanemask.amdgpu.allocate.liveness import find_bypasses
-from lanemask.amdgpu.allocate.program import NOWHERE, Home, Move, Program, Region, Site, Step, Value
+from lanemask.amdgpu.allocate.program import NOTHING, NOWHERE, Home, Move, Program, Region, Site, Step, Value
 from lanemask.amdgpu.allocate.scratch import Cursor
 from lanemask.amdgpu.convention import PRESERVED_ACCUMULATORS, PRESERVED_SCALARS, span
 from lanemask.amdgpu.isa.constants import signed
@@ -35,7 +35,7 @@ from lanemask.mir.opcodes import (
 )
 from lanemask.mir.registers import LOW_HALF, sub_offset, sub_width
 
-_NOTHING: Final = Value(Home.UNDEFINED, 0)
+_UNDEFINED: Final[list[Value]] = []
 
 
 class Extraction:
@@ -43,13 +43,13 @@ class Extraction:
         self.clobbers = clobbers
         self.function = function
         self.target = subtarget_of(function)
-        self.scalars = Builder(function, scalar_file(function))
+        self.scalars: Final = Builder(function, scalar_file(function))
         needs_agprs = has_accumulators(function)
-        self.vectors = Builder(function, vector_file(function, needs_agprs))
+        self.vectors: Final = Builder(function, vector_file(function, needs_agprs))
         self.accumulators = Builder(function, accumulator_file(function, True)) if needs_agprs else None
         self.lanewise = [self.vectors] if self.accumulators is None else [self.vectors, self.accumulators]
         self.named_accumulators = 0  # where there is no program for them
-        self.units: dict[Register, list[Value]] = {}
+        self.units: Final = [_UNDEFINED] * len(function.registers)  # the values of each virtual register
         self.phis: list[tuple[Instruction, list[Value]]] = []
         self.vcc = Value(Home.FIXED, 0, VCC.number)
         self.constant_makers = [opcode("V_MOV_B32_e32"), opcode("S_MOV_B32"), opcode("S_MOV_B64")]
@@ -160,17 +160,19 @@ class Extraction:
 
     def _define(self, instruction: Instruction, index: int, values: list[Value]) -> None:
         operand = instruction.operands[index]
-        if operand.sub or len(operand.register.definitions) != 1:
+        if operand.sub or operand.register.definition is None:
             raise instruction.error(f"{operand.register} must be defined once and as a whole")
-        self.units[operand.register] = values
+        while len(self.units) <= operand.register.number:
+            self.units.append(_UNDEFINED)
+        self.units[operand.register.number] = values
 
     def _values(self, operand: Operand, reader: Instruction) -> list[Value]:
         register = operand.register
         if not register.is_virtual:
             return self._owner(register).read_fixed(register, reader)
-        values = self.units.get(register)
+        values = self.units[register.number] if register.number < len(self.units) else _UNDEFINED
         sub = operand.sub
-        if values is None or operand.flags & Role.UNDEF:
+        if values is _UNDEFINED or operand.flags & Role.UNDEF:
             if register.definitions and not operand.flags & Role.UNDEF:
                 raise reader.error(f"{register} is read before it is defined")
             return self._undefined(register, operand.width)
@@ -197,7 +199,7 @@ class Extraction:
             values = self._values(operands[1], instruction)[first : first + result.width]
         else:
             is_insertion = instruction.opcode is INSERT_SUBREG
-            values = self._values(operands[1], instruction).copy() if is_insertion else [_NOTHING] * result.width
+            values = self._values(operands[1], instruction).copy() if is_insertion else [NOTHING] * result.width
             for index in range(1 if instruction.opcode is REG_SEQUENCE else 2, len(operands) - 1, 2):
                 sub = operands[index + 1].sub
                 if sub >= LOW_HALF:
@@ -285,12 +287,16 @@ class Extraction:
         if not operand.register.is_virtual:
             if all(value.home == Home.UNDEFINED for value in values):
                 instruction.set_operand(index, operand.register.operand(operand.flags | Role.UNDEF))
-            index = NOWHERE
-        elif tie_of(instruction, index) >= 0 or not builder.program.is_tuple(values):
+            builder.step_of(instruction).reads.append(Site(NOWHERE, values))
+            return
+        tied_to = tie_of(instruction, index)
+        if tied_to >= 0 or (len(values) > 1 and not builder.program.is_tuple(values)):
             values = builder.copy(values, instruction)
         elif len(values) == 1 and values[0].copy_of is not None:
             values = [values[0].origin]
-        builder.step_of(instruction).reads.append(Site(index, values))
+        site = Site(index, values)
+        site.tied_to = tied_to
+        builder.step_of(instruction).reads.append(site)
 
     def _read_definition(self, builder: Builder, instruction: Instruction, index: int) -> None:
         operand = instruction.operands[index]
@@ -298,19 +304,19 @@ class Extraction:
         step = builder.step_of(instruction)
         if not register.is_virtual:
             site = Site(NOWHERE, builder.write_fixed(register))
-        elif instruction.has(Trait.TERMINATOR):
+        elif instruction.opcode.traits & Trait.TERMINATOR:
             raise instruction.error(f"{instruction.opcode.name} must be lowered before registers are allocated")
         else:
-            site = Site(index, builder.program.new_tuple(register.width, builder.region.number))
+            site = Site(index, builder.program.new_tuple(register.register_class.width, builder.region.number))
             self._define(instruction, index, site.values)
             site.values[0].may_pair = self.issues_pairs and may_pair(instruction)
             if instruction.opcode.traits & Trait.MOVES_IMMEDIATE:
                 self._note_constant(instruction, step, site.values)
             elif builder is self.scalars and register.width == self.target.mask_width and makes_mask(instruction):
                 site.values[0].partner = self.vcc
-        site.is_early = is_early_clobber(instruction, index)
+        site.is_early = site.is_early_clobber = is_early_clobber(instruction, index)
         for read in step.reads:
-            if read.index != NOWHERE and tie_of(instruction, read.index) == index:
+            if read.tied_to == index:
                 read.tied = site
                 if site.is_early:
                     _keep_apart(read, step)
@@ -328,7 +334,7 @@ class Extraction:
         """In its addend's register, V_FMA_F32 has a short encoding."""
         addend = instruction.named("src2")
         if addend.register.register_class.bank != Bank.SGPR and instruction.result.is_virtual:
-            self.units[instruction.result][0].partner = self._values(addend, instruction)[0].origin
+            self.units[instruction.result.number][0].partner = self._values(addend, instruction)[0].origin
 
 
 def _keep_apart(tied: Site, step: Step) -> None:

@@ -4,8 +4,8 @@ Values that leave their block get a bit in the blocks' live sets, which Boissino
 SGPRs are live along the wave's edges. VGPRs are live along each lane's, which are the same but for `Region.bypass`.
 """
 
-from lanemask.amdgpu.allocate.program import NOWHERE, Home, Program, Region, Segment, Step, Value
-from lanemask.amdgpu.convention import members
+from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE, LiveSet
+from lanemask.amdgpu.allocate.program import NO_SEGMENTS, NOWHERE, Home, Program, Region, Step, Value
 from lanemask.amdgpu.target import Subtarget
 from lanemask.mir.opcodes import PHI
 
@@ -13,19 +13,19 @@ from lanemask.mir.opcodes import PHI
 class _Liveness:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.reads = [0] * len(program.regions)  # of values from other regions
-        self.writes = [0] * len(program.regions)
+        self.reads: list[list[int]] = [[] for _ in program.regions]  # the bits of values from other regions
+        self.writes: list[list[int]] = [[] for _ in program.regions]
 
     def run(self) -> None:
         program = self.program
         for value in program.values:
             if value.is_read or value.segments:
                 value.is_read = False
-                value.bit = NOWHERE
-                value.segments = []
+                value.bit = value.read_in = NOWHERE
+                value.segments = NO_SEGMENTS
         program.shared = []
         for region in program.regions:
-            region.live_in = 0
+            region.live_in = NOTHING_LIVE
         for region in reversed(program.regions):
             self._scan(region)
             self._flow(region)
@@ -73,33 +73,34 @@ class _Liveness:
 
     def _write(self, value: Value, region: Region) -> None:
         if value.bit != NOWHERE:
-            self.writes[region.number] |= 1 << value.bit
+            self.writes[region.number].append(value.bit)
 
     def _read(self, value: Value, region: Region) -> None:
         if value.home > Home.SLOT:
             return
         value.is_read = True
-        if value.region != region.number:
+        if value.region != region.number and value.read_in != region.number:
+            value.read_in = region.number
             if value.bit == NOWHERE:
                 value.bit = len(self.program.shared)
                 self.program.shared.append(value)
-            self.reads[region.number] |= 1 << value.bit
+            self.reads[region.number].append(value.bit)
 
     def _flow(self, region: Region) -> bool:
         """Whether more is live into the region than was known."""
-        live = 0
+        live = NOTHING_LIVE
         for successor in region.successors:
             if successor.bypass is None or successor.fork is region:
-                live |= successor.live_in
+                live = live.union(successor.live_in)
             else:
-                live |= self._live_before(successor, successor.bypass.live_in)
+                live = live.union(self._live_before(successor, successor.bypass.live_in))
         region.live_out = live
         known = region.live_in
-        region.live_in |= self._live_before(region, live)
-        return region.live_in != known
+        region.live_in = known.union(self._live_before(region, live))
+        return region.live_in is not known
 
-    def _live_before(self, region: Region, live_after: int) -> int:
-        return self.reads[region.number] | live_after & ~self.writes[region.number]
+    def _live_before(self, region: Region, live_after: LiveSet) -> LiveSet:
+        return live_after.changed(self.writes[region.number], self.reads[region.number])
 
     def _spread_over_cycles(self) -> None:
         """What is live into a loop's header is live all through the loop."""
@@ -109,33 +110,33 @@ class _Liveness:
                 continue
             header = self.program.region_of(cycle.header)
             if header is region and cycle.parent is not None:
-                region.live_in |= self.program.region_of(cycle.parent.header).live_in
-            region.live_in |= header.live_in
-            region.live_out |= header.live_in
+                region.live_in = region.live_in.union(self.program.region_of(cycle.parent.header).live_in)
+            region.live_in = region.live_in.union(header.live_in)
+            region.live_out = region.live_out.union(header.live_in)
             for successor in region.successors:
                 if successor.number < region.number:
-                    region.live_out |= successor.live_in
+                    region.live_out = region.live_out.union(successor.live_in)
 
     def _make_segments(self) -> None:
         program = self.program
         for value in program.inputs:
-            value.segments.append(Segment(0, 1, value))
+            value.add_segment(0, 1, value)
         point = 0
-        live = 0
+        live = NOTHING_LIVE
         for region in program.regions:
-            if live != region.live_in:
-                for bit in members(live & ~region.live_in):
+            if live is not region.live_in:
+                for bit in live.without(region.live_in):
                     program.shared[bit].segments[-1].end = point
-                for bit in members(region.live_in & ~live):
+                for bit in region.live_in.without(live):
                     value = program.shared[bit]
-                    value.segments.append(Segment(point, point + 1, value.origin))
+                    value.add_segment(point, point + 1, value.origin)
             region.start = point
             region.end = point + 2 * len(region.steps)
             for step in region.steps:
                 _extend_segments(step, point, region)
                 point += 2
             live = region.live_out
-        for bit in members(live):
+        for bit in live.without(NOTHING_LIVE):
             program.shared[bit].segments[-1].end = point
 
 
@@ -143,22 +144,22 @@ def _extend_segments(step: Step, point: int, region: Region) -> None:
     for move in step.moves:
         source, target = move.source, move.target
         if source.is_carrier and not (source.segments and source.segments[-1].start == point):
-            source.segments.append(Segment(point, point + 1, source))
+            source.add_segment(point, point + 1, source)
         elif source.home <= Home.SLOT:
             source.segments[-1].end = point + 1
         if target.is_carrier:
-            target.segments.append(Segment(point + 1, region.end, source.origin))
+            target.add_segment(point + 1, region.end, source.origin)
         else:
-            target.segments.append(Segment(point + 1, point + 2, target.origin))
+            target.add_segment(point + 1, point + 2, target.origin)
     for site in step.reads:
         for value in site.values:
             if value.home != Home.UNDEFINED:
                 value.segments[-1].end = point + 1
             elif any(write.is_early for write in step.writes):
-                value.segments.append(Segment(point, point + 1, value))
+                value.add_segment(point, point + 1, value)
     for site in step.writes:
         for value in site.values:
-            value.segments.append(Segment(point if site.is_early else point + 1, point + 2, value))
+            value.add_segment(point if site.is_early else point + 1, point + 2, value)
 
 
 def find_bypasses(program: Program, target: Subtarget) -> None:

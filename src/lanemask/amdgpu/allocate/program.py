@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE
 from lanemask.core.cycles import Cycle
 from lanemask.mir.model import Block, Instruction
 
@@ -45,6 +46,13 @@ class Segment:
         self.end = end
         self.origin = origin
 
+    def cover(self, other: Segment) -> None:
+        self.start = min(self.start, other.start)
+        self.end = max(self.end, other.end)
+
+
+NO_SEGMENTS: Final[list[Segment]] = []
+
 
 class Value:
     """32 bits with one definition. A carrier is the exception: each predecessor of a block sets it for a phi there."""
@@ -61,27 +69,46 @@ class Value:
         self.partner: Value | None = None  # whose register it would like
         self.may_pair = False  # the instruction that writes it could be half of a dual one
         self.is_banished = False  # it found no register for all of its life, so it keeps one only between close uses
+        self.batch = NOWHERE  # the number of the moves that write it, while the code is read
         # Liveness
         self.is_read = False
         self.bit = NOWHERE  # in the regions' live sets, if it leaves its own region
-        self.segments: list[Segment] = []
+        self.read_in = NOWHERE  # the latest region, not its own, that was seen to read it
+        self.segments = NO_SEGMENTS
         # Coalescing
         self.web: Web | None = None
         self.strand = 0
+        self.next_in_web: Value | None = None
+        # Spilling
+        self.resident = NOWHERE  # its place among those of the region that is being walked
 
     @property
     def origin(self) -> Value:
         return self if self.copy_of is None else self.copy_of
 
+    def add_segment(self, start: int, end: int, origin: Value) -> None:
+        if self.segments is NO_SEGMENTS:
+            self.segments = [Segment(start, end, origin)]
+        else:
+            self.segments.append(Segment(start, end, origin))
+
+
+NOTHING: Final = Value(Home.UNDEFINED, 0)
+
 
 class Web:
     """Values that get their registers together. Strand `n` is where the `n`th register in a row is taken."""
 
-    def __init__(self, values: list[Value], strands: list[list[Segment]]) -> None:
-        self.values = values
-        self.strands = strands
+    def __init__(self, first: Value, strands: list[list[Segment]]) -> None:
+        self.first: Final = first  # the others follow by `next_in_web`
+        self.last = first
+        self.size = 1
+        self.strands: Final = strands
         self.start = 0
         self.end = 0
+        self.first_strand = 0  # that is taken at `start`
+        self.may_pair = False
+        self.has_fixed_partner = False
         self.urgency = 0  # grows each time that it finds no room
         self.location = NOWHERE
 
@@ -93,7 +120,9 @@ class Site:
         self.index = index
         self.values = values
         self.is_early = False  # written before the instruction has read its sources
-        self.tied: Site | None = None  # the write that takes over this read's registers
+        self.is_early_clobber = False  # the instruction says so, though a tie may make that moot
+        self.tied_to = NOWHERE  # the index of the write that takes over this read's registers
+        self.tied: Site | None = None  # and that write
 
 
 class Move:
@@ -134,24 +163,34 @@ class Region:
         self.fork: Region | None = None
         self.start = 0
         self.end = 0
-        self.live_in = 0
-        self.live_out = 0
+        self.live_in = NOTHING_LIVE
+        self.live_out = NOTHING_LIVE
         self.slack = 0  # how many registers the spiller leaves unused here, for tuples to find room
 
 
 class Program:
     def __init__(self, file: File, block_count: int) -> None:
-        self.file = file
+        self.file: Final = file
         self.regions: list[Region] = []  # in reverse postorder
         self.region_numbers = [NOWHERE] * block_count
-        self.values: list[Value] = []
-        self.inputs: list[Value] = []  # the fixed registers that are live on entry
+        self.values: Final[list[Value]] = []
+        self.fixed: list[Value] = []  # those in registers that the code names
+        self.inputs: list[Value] = []  # those of them that are live on entry
         self.clobbered = 0  # by any of its calls
         self.named = 0  # the registers that the code names itself
         self.is_reducible = True
         self.obsolete: list[Instruction] = []  # to erase once the moves have been put in
         self.shared: list[Value] = []  # by bit
         self.slot_count = 0
+
+    def release(self) -> None:
+        """Break its cycles, so that its memory is reused at once and the collector need not look at it."""
+        for value in self.values:
+            value.siblings = value.web = value.backing = value.partner = value.next_in_web = None
+            value.segments = NO_SEGMENTS
+        for region in self.regions:
+            region.successors.clear()
+            region.bypass = region.fork = None
 
     def region_of(self, block_number: int) -> Region:
         return self.regions[self.region_numbers[block_number]]
@@ -162,13 +201,14 @@ class Program:
         return value
 
     def new_tuple(self, width: int, region: int, home: int = Home.REGISTER) -> list[Value]:
+        if width == 1:
+            return [self.new_value(home, region)]
         values = []
         for index in range(width):
             value = self.new_value(home, region)
             value.index = index
             values.append(value)
-            if width > 1:
-                value.siblings = values
+            value.siblings = values
         return values
 
     def copy_tuple(self, sources: list[Value], region: int, moves: list[Move]) -> list[Value]:

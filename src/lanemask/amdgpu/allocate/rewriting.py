@@ -2,16 +2,16 @@
 
 from typing import Final
 
-from lanemask.amdgpu.allocate.constraints import is_early_clobber
 from lanemask.amdgpu.allocate.movers import Mover
 from lanemask.amdgpu.allocate.program import NOWHERE, Home, Program, Site
 from lanemask.amdgpu.allocate.scratch import Cursor
 from lanemask.amdgpu.allocate.timeline import Timeline
-from lanemask.amdgpu.convention import lowest, members, span
-from lanemask.amdgpu.isa.registers import physical
-from lanemask.mir.model import Instruction, Register, Role
+from lanemask.amdgpu.convention import lowest, members
+from lanemask.amdgpu.isa.registers import UNIT_COUNT, physical
+from lanemask.mir.model import Instruction, Operand, Register, Role
 
 _STALE_FLAGS: Final = Role.KILL | Role.DEAD | Role.UNDEF
+_SINGLES: Final[list[Operand | None]] = [None] * (2 * UNIT_COUNT)  # the plain read and write of each register
 
 
 def rewrite(program: Program, mover: Mover) -> None:
@@ -37,26 +37,44 @@ def _rewrite_site(program: Program, instruction: Instruction, site: Site, flag_i
     for value in site.values:
         if value.is_read:
             flags &= ~flag_if_unread
-    if site.is_early or (flag_if_unread == Role.DEAD and is_early_clobber(instruction, site.index)):
+    if site.is_early_clobber:
         flags |= Role.EARLY_CLOBBER
     first = site.values[0]
     number = lowest(program.file.allowed) if first.home == Home.UNDEFINED and first.web is None else first.location
-    register = physical(program.file.first_unit + number, len(site.values))
-    instruction.set_operand(site.index, register.operand(flags) if flags else register.use())
+    instruction.set_operand(site.index, _operand(program.file.first_unit + number, len(site.values), flags))
+
+
+def _operand(unit: int, width: int, flags: int) -> Operand:
+    if width > 1 or flags > Role.DEF:
+        return physical(unit, width).operand(flags) if flags else physical(unit, width).use()
+    operand = _SINGLES[2 * unit + flags]
+    if operand is None:
+        operand = _SINGLES[2 * unit + flags] = physical(unit).operand(flags)
+    return operand
 
 
 def add_live_ins(program: Program, timeline: Timeline, everywhere: int) -> None:
     """`everywhere` may reach past the VGPRs, into the AGPRs."""
     first_unit = program.file.first_unit
-    previous = 0
-    registers: list[Register] = []
+    numbers = timeline.touched()
+    tracks = [timeline.track(number) for number in numbers]
+    registers = [physical(first_unit + number) for number in numbers]
+    always = [physical(first_unit + number) for number in members(everywhere)]
     for region in program.regions:
-        live = timeline.taken(region.start, region.start + 1) | everywhere
+        live = []
+        for index, track in enumerate(tracks):
+            track.seek(region.start)
+            if not track.is_gap:
+                live.append(registers[index])
+        live += always
+        known = region.block.live_ins
         if region.number == 0:
-            for register in region.block.live_ins:
-                if register.number >= first_unit:
-                    live &= ~span(register.number - first_unit, register.width)
-        if live != previous:
-            previous = live
-            registers = [physical(first_unit + number) for number in members(live)]
-        region.block.live_ins = region.block.live_ins + registers
+            live = [register for register in live if not _overlaps_any(register, known)]
+        region.block.live_ins = known + live
+
+
+def _overlaps_any(register: Register, others: list[Register]) -> bool:
+    for other in others:
+        if other.overlaps(register):
+            return True
+    return False

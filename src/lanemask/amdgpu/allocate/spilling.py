@@ -7,124 +7,94 @@ registers between blocks from there on, and in all of the loops around that plac
 Slots are values too: a phi can live in one, and they are coalesced like registers.
 """
 
-from heapq import nlargest
 from typing import Final
 
+from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE
 from lanemask.amdgpu.allocate.program import NOWHERE, Home, Move, Program, Region, Site, Step, Value
-from lanemask.amdgpu.convention import members
+from lanemask.amdgpu.allocate.residents import Resident, Residents
 
 CLOSE: Final = 8  # steps between two uses that are close
-_NOT_HERE: Final = 1 << 50  # the distance to a use in another block, less what reloading it there would cost
 _LOOKAHEAD: Final = 96  # steps whose reloads may join one that is due
 _SHARE_AHEAD: Final = 16  # one in so many registers may be reloaded early
-_CONSTANT_BONUS: Final = 4  # a constant goes as if its next use were so many times further
-
-
-class _Resident:
-    """A value while one block is walked."""
-
-    def __init__(self, value: Value) -> None:
-        self.value = value
-        self.holder: Value | None = None  # the value or a reload of it, while a register has it
-        self.uses: list[int] = []  # the steps that have yet to read it, last first
-        self.needed_at = NOWHERE
-        self.was_evicted = False
-        self.carrier: Value | None = None  # of a phi that nothing has read yet
-        self.feeds: Value | None = None  # the carrier that it goes to at the end of the block
-        self.rank = 0
 
 
 class _Spiller:
     def __init__(self, program: Program) -> None:
-        self.program = program
+        self.program: Final = program
         self.allowed = program.file.allowed
         self.capacity = self.allowed.bit_count()
-        self.costs = _reload_costs(program)
-        self.absent_from = [0] * (len(program.regions) + 1)
-        self.absent = 0  # the shared values that no register holds between blocks, from here on
+        self.reads = [[_values_read(step) for step in region.steps] for region in program.regions]
+        self.residents: Final = Residents(_reload_costs(program, self.reads))
+        self.absent_from: dict[int, list[int]] = {}  # by region
+        self.absent = NOTHING_LIVE  # the shared values that no register holds between blocks, from here on
         self.new_slots: set[Value] = set()
         self.is_rehearsal = True
         self.region = program.regions[0]
-        self.known: dict[Value, _Resident] = {}
-        self.held: dict[_Resident, None] = {}
         self.now = 0
 
     def run(self) -> None:
-        banished = sum([1 << value.bit for value in self.program.shared if value.is_banished])
-        for is_rehearsal in (True, False):
+        banished = [value.bit for value in self.program.shared if value.is_banished]
+        for is_rehearsal in [True, False] if len(self.program.regions) > 1 else [False]:
             self.is_rehearsal = is_rehearsal
-            self.absent = banished
+            self.absent = NOTHING_LIVE.changed([], banished)
             for region in self.program.regions:
-                self.absent |= self.absent_from[region.number]
+                if region.number in self.absent_from:
+                    self.absent = self.absent.changed([], self.absent_from[region.number])
                 self._walk(region)
         for region in self.program.regions:
             self._add_stores(region)
 
     def _walk(self, region: Region) -> None:
         self.region = region
-        self.known = {}
-        self.held = {}
-        self._note_uses(region)
-        arriving = [self.program.shared[bit] for bit in members(region.live_in & ~self.absent)]
+        reads = self.reads[region.number]
+        self.residents.enter(reads)
+        for move in [] if region.exit is None else region.exit.moves:
+            self.residents.of(move.source).feeds = move.target
+        arriving = [self.program.shared[bit] for bit in region.live_in.without(self.absent)]
         for value in self.program.inputs if region.number == 0 else arriving:
             self._hold(value)
         steps: list[Step] = []
         for now, step in enumerate(region.steps):
             self.now = now
             if step.is_copy:
-                self._walk_moves(step)
+                self._walk_moves(step, reads[now])
             else:
-                self._walk_instruction(step, steps)
+                self._walk_instruction(step, reads[now], steps)
             steps.append(step)
         if not self.is_rehearsal:
             region.steps = steps
 
-    def _resident(self, value: Value) -> _Resident:
-        resident = self.known.get(value)
-        if resident is None:
-            resident = self.known[value] = _Resident(value)
-        return resident
-
-    def _note_uses(self, region: Region) -> None:
-        for now in range(len(region.steps) - 1, -1, -1):
-            for value in _values_read(region.steps[now]):
-                self._resident(value).uses.append(now)
-        for move in [] if region.exit is None else region.exit.moves:
-            self._resident(move.source).feeds = move.target
-
-    def _hold(self, value: Value) -> _Resident:
-        resident = self._resident(value)
+    def _hold(self, value: Value) -> Resident:
+        resident = self.residents.of(value)
         if value.home == Home.REGISTER or (value.home == Home.FIXED and self.allowed >> value.location & 1):
             resident.holder = value
-            self.held[resident] = None
+            self.residents.hold(resident)
         return resident
 
     def _outlives_block(self, value: Value) -> bool:
         bit = value.bit
-        return bit != NOWHERE and self.region.live_out >> bit & 1 != 0 and self.absent >> bit & 1 == 0
+        return bit != NOWHERE and self.region.live_out.has(bit) and not self.absent.has(bit)
 
-    def _release_if_done(self, resident: _Resident) -> None:
+    def _release_if_done(self, resident: Resident) -> None:
         value = resident.value
         if not resident.uses and not self._outlives_block(value):
-            self.held.pop(resident, None)
+            self.residents.release(resident)
         elif value.is_banished:
             self._banish(resident)
 
-    def _banish(self, resident: _Resident) -> None:
-        if resident in self.held and not (resident.uses and resident.uses[-1] - self.now <= CLOSE):
+    def _banish(self, resident: Resident) -> None:
+        if resident.is_held and not (resident.uses and resident.next_use - self.now <= CLOSE):
             self._evict(resident)
 
     def _finish_reads(self, values: list[Value]) -> None:
         for value in values:
-            resident = self.known[value]
-            resident.uses.pop()
+            resident = self.residents.read(value)
             resident.needed_at = NOWHERE
             resident.carrier = None
             self._release_if_done(resident)
 
-    def _walk_moves(self, step: Step) -> None:
+    def _walk_moves(self, step: Step, values: list[Value]) -> None:
         """A move reads a slot or a constant as well as it reads a register, and writes a slot as well."""
-        values = _values_read(step)
         if not self.is_rehearsal:
             for move in step.moves:
                 move.source = self._source(move.source)
@@ -132,7 +102,7 @@ class _Spiller:
         takes_registers = self.now == 0
         may_share = step is self.region.exit and self.region.slack < self.capacity // 4
         for index, move in enumerate(step.moves):
-            if may_share and self._shares_register(self.known[values[index]], move.target):
+            if may_share and self._shares_register(self.residents.of(values[index]), move.target):
                 continue
             if move.target.home != Home.SLOT:
                 takes_registers = True
@@ -141,20 +111,19 @@ class _Spiller:
             self._make_room(self.capacity)
         for move in step.moves:
             if move.target.is_banished and move.target.home == Home.REGISTER:
-                self._banish(self.known[move.target])
+                self._banish(self.residents.of(move.target))
 
-    def _shares_register(self, source: _Resident, carrier: Value) -> bool:
+    def _shares_register(self, source: Resident, carrier: Value) -> bool:
         """A value that is also read after its loop most likely lies in its carrier's register, and counts once."""
-        if source not in self.held or source.feeds is not carrier or carrier.home == Home.SLOT or carrier.is_banished:
+        if not source.is_held or source.feeds is not carrier or carrier.home == Home.SLOT or carrier.is_banished:
             return False
         source.needed_at = self.now
         return True
 
-    def _walk_instruction(self, step: Step, steps: list[Step]) -> None:
-        values = _values_read(step)
+    def _walk_instruction(self, step: Step, values: list[Value], steps: list[Step]) -> None:
         missing = 0
         for value in values:
-            resident = self.known[value]
+            resident = self.residents.of(value)
             if resident.needed_at != self.now and resident.holder is None and value.home == Home.REGISTER:
                 missing += 1
             resident.needed_at = self.now
@@ -186,25 +155,26 @@ class _Spiller:
         for resident in written:
             self._release_if_done(resident)
 
-    def _reloads_ahead(self, due: list[Value]) -> list[_Resident]:
+    def _reloads_ahead(self, due: list[Value]) -> list[Resident]:
         """What the next steps will reload from memory. It comes with a reload that is due, so that one wait serves."""
-        found: list[_Resident] = []
+        found: list[Resident] = []
         room = self.capacity // _SHARE_AHEAD - self.region.slack // 2 if self.program.file.first_unit else 0
         if room <= 0 or not any(self._is_in_memory(value) for value in due):
             return found
-        for step in self.region.steps[self.now + 1 : self.now + _LOOKAHEAD]:
+        for index in range(self.now + 1, min(self.now + _LOOKAHEAD, len(self.region.steps))):
+            step = self.region.steps[index]
             if step.clobbers or len(found) >= room:
                 break
-            for site in [] if step.is_copy else step.reads:
+            for site in step.reads:
                 if len(site.values) == 1 and site.index != NOWHERE and self._is_in_memory(site.values[0]):
-                    resident = self.known[site.values[0]]
+                    resident = self.residents.of(site.values[0])
                     if resident.needed_at != self.now and not resident.value.is_banished:
                         resident.needed_at = self.now
                         found.append(resident)
         return found
 
     def _is_in_memory(self, value: Value) -> bool:
-        resident = self.known[value]
+        resident = self.residents.of(value)
         if resident.holder is not None or value.home != Home.REGISTER or value.is_carrier:
             return False
         backing = value.origin.backing
@@ -217,8 +187,12 @@ class _Spiller:
             for value in site.values:
                 self._hold(value)
             return
+        if len(site.values) == 1 and self.residents.of(site.values[0]).holder is site.values[0]:
+            return
         sources = [self._source(value) for value in site.values]
-        is_ready = all(source.home in (Home.REGISTER, Home.UNDEFINED) for source in sources)
+        is_ready = True
+        for source in sources:
+            is_ready = is_ready and (source.home == Home.REGISTER or source.home == Home.UNDEFINED)
         if not is_ready or not self.program.is_tuple(sources):
             made = {move.target: move.source for move in moves}
             sources = [made.get(source, source) for source in sources]
@@ -232,7 +206,7 @@ class _Spiller:
         """What to read for the value's bits."""
         if value.home != Home.REGISTER or value.is_carrier:
             return value
-        holder = self.known[value].holder
+        holder = self.residents.of(value).holder
         if holder is not None:
             return holder
         origin = value.origin
@@ -243,40 +217,22 @@ class _Spiller:
         return origin.backing
 
     def _make_room(self, capacity: int) -> None:
-        excess = len(self.held) - max(capacity - self.region.slack, 0)
-        if excess <= 0:
-            return
-        candidates = []
-        for resident in self.held:
-            if resident.needed_at != self.now and resident.value.home == Home.REGISTER:
-                resident.rank = self._rank_of(resident)
-                candidates.append(resident)
-        for resident in nlargest(excess, candidates, key=_rank):
-            self._evict(resident)
+        excess = self.residents.count - max(capacity - self.region.slack, 0)
+        if excess > 0:
+            for resident in self.residents.least_needed(excess, self.now):
+                self._evict(resident)
 
-    def _rank_of(self, resident: _Resident) -> int:
+    def _evict(self, resident: Resident) -> None:
         value = resident.value
-        backing = value.origin.backing
-        bonus = _CONSTANT_BONUS if backing is not None and backing.home == Home.CONSTANT else 1
-        if len(resident.uses) == 1 and resident.feeds is not None and resident.feeds.home == Home.SLOT:
-            return _NOT_HERE  # it will be stored anyway
-        if resident.uses:
-            return (resident.uses[-1] - self.now) * bonus
-        if value.is_carrier:
-            return 0
-        return _NOT_HERE - self.costs[value.bit] * _CONSTANT_BONUS // bonus
-
-    def _evict(self, resident: _Resident) -> None:
-        value = resident.value
-        del self.held[resident]
+        self.residents.release(resident)
         resident.holder = None
         resident.was_evicted = True
         carrier = value if value.is_carrier else resident.carrier
         if carrier is not None:
             carrier.home = Home.SLOT
         if self._outlives_block(value):
-            self.absent |= 1 << value.bit
-            self.absent_from[self._first_region_reached(value)] |= 1 << value.bit
+            self.absent = self.absent.changed([], [value.bit])
+            self.absent_from.setdefault(self._first_region_reached(value), []).append(value.bit)
 
     def _first_region_reached(self, value: Value) -> int:
         """From the current one, without passing the value's definition."""
@@ -312,23 +268,19 @@ class _Spiller:
             moves.append(Move(value.backing, source))
 
 
-def _rank(resident: _Resident) -> int:
-    return resident.rank
-
-
 def _values_read(step: Step) -> list[Value]:
     if step.is_copy:
         return [move.source for move in step.moves]
     return [value for site in step.reads for value in site.values]
 
 
-def _reload_costs(program: Program) -> list[int]:
+def _reload_costs(program: Program, reads: list[list[list[Value]]]) -> list[int]:
     """For each shared value, how often other blocks read it, if a loop runs eight times."""
     costs = [0] * len(program.shared)
     for region in program.regions:
         frequency = 1 << 3 * min(region.depth, 8)
-        for step in region.steps:
-            for value in _values_read(step):
+        for values in reads[region.number]:
+            for value in values:
                 if value.bit != NOWHERE and value.region != region.number:
                     costs[value.bit] += frequency
     return costs

@@ -1,84 +1,127 @@
-"""Which registers are taken at each point of a program."""
+"""When each register of a file is taken."""
 
 from __future__ import annotations
 
 from typing import Final
 
-_WORD: Final = 60  # registers in one tree, so that its masks are machine integers
+from lanemask.amdgpu.allocate.program import NOTHING, Program, Segment
+
+FILE_SIZE: Final = 256
+_FOREVER: Final = 1 << 60
+
+
+def first_ending_after(strand: list[Segment], point: int) -> int:
+    """An index into segments that are in order and apart."""
+    low, high = 0, len(strand)
+    if not high or strand[high - 1].end <= point:
+        return high
+    while low < high:
+        middle = low + high >> 1
+        if strand[middle].end > point:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+class Track:
+    """One register. Questions mostly come in the program's order, so it remembers the stretch of the latest one."""
+
+    def __init__(self) -> None:
+        self.segments: Final[list[Segment]] = []
+        self.start = 0  # of that stretch, which is either a segment or the gap before one
+        self.end = _FOREVER
+        self.is_gap = True
+        self.index = 0  # of that segment
+        self.calls: Final[list[Track]] = []  # those that destroy it, in one track for each set of clobbers
+        self.is_used = False
+        self.is_allowed = False
+        self.is_costly = False  # taking it would make the prologue save it
+
+    def seek(self, point: int) -> None:
+        if self.start <= point < self.end:
+            return
+        segments = self.segments
+        index = self.index = first_ending_after(segments, point)
+        self.start, self.end, self.is_gap = 0, _FOREVER, True
+        if index < len(segments):
+            segment = segments[index]
+            if segment.start <= point:
+                self.start, self.end, self.is_gap = segment.start, segment.end, False
+                return
+            self.end = segment.start
+        if index:
+            self.start = segments[index - 1].end
+
+    def is_free(self, strand: list[Segment]) -> bool:
+        for segment in strand:
+            self.seek(segment.start)
+            if not self.is_gap or self.end < segment.end:
+                return False
+        for calls in self.calls:
+            if not calls.is_free(strand):
+                return False
+        return True
+
+    def take(self, segment: Segment) -> None:
+        """It may overlap what is taken, as when one instruction names a fixed register twice."""
+        self.seek(segment.start)
+        segments, index = self.segments, self.index
+        if not self.is_gap or self.end < segment.end:
+            segment = Segment(segment.start, segment.end, segment.origin)
+            while index < len(segments) and segments[index].start < segment.end:
+                segment.cover(segments.pop(index))
+        if index == len(segments):
+            segments.append(segment)
+        else:
+            segments.insert(index, segment)
+        self.start, self.end, self.is_gap = segment.start, segment.end, False
+
+
+_UNTOUCHED: Final = Track()
 
 
 class Timeline:
-    """Segment trees of register masks, so one question about a range covers the whole file in O(log n)."""
+    def __init__(self, program: Program) -> None:
+        self._file: Final = program.file
+        self._named = program.named
+        self._tracks: Final = [_UNTOUCHED] * FILE_SIZE
+        self._calls = _calls_by_clobbers(program) if program.clobbered else {}
 
-    def __init__(self, points: int) -> None:
-        self.points = points
-        self.trees: list[_Tree] = []  # as many as it takes to reach the highest register that is taken
+    def track(self, register: int) -> Track:
+        track = self._tracks[register]
+        if track is _UNTOUCHED:
+            track = self._tracks[register] = Track()
+            track.is_allowed = self._file.allowed >> register & 1 != 0
+            track.is_costly = self._file.costly >> register & 1 != 0 and not self._named >> register & 1
+            for clobbers, calls in self._calls.items():
+                if clobbers >> register & 1:
+                    track.calls.append(calls)
+        return track
 
-    def take(self, start: int, end: int, register: int) -> None:
-        self._tree(register // _WORD).take(start, end, 1 << register % _WORD)
+    def first_free(self, point: int, register: int, stride: int, limit: int) -> int:
+        """Of `register` and those that follow it by `stride`; at least `limit` if none below that is."""
+        tracks = self._tracks
+        while register < limit:
+            track = tracks[register]
+            track.seek(point)
+            if track.is_gap:
+                break
+            register += stride
+        return register
 
-    def take_all(self, start: int, end: int, mask: int) -> None:
-        for first in range(0, mask.bit_length(), _WORD):
-            self._tree(first // _WORD).take(start, end, mask >> first & (1 << _WORD) - 1)
-
-    def taken(self, start: int, end: int) -> int:
-        mask = 0
-        for tree in reversed(self.trees):
-            mask = mask << _WORD | tree.taken(start, end)
-        return mask
-
-    def _tree(self, index: int) -> _Tree:
-        while len(self.trees) <= index:
-            self.trees.append(_Tree(self.points))
-        return self.trees[index]
+    def touched(self) -> list[int]:
+        """The registers that a web or the code has taken."""
+        return [register for register, track in enumerate(self._tracks) if track.is_used or track.segments]
 
 
-class _Tree:
-    def __init__(self, points: int) -> None:
-        self.size = 1 << points.bit_length()
-        self.throughout = [0] * (2 * self.size)  # taken at every point under a node, by a range that covers it
-        self.somewhere = [0] * (2 * self.size)  # taken by a range that is recorded at or under a node
-
-    def take(self, start: int, end: int, mask: int) -> None:
-        low, high = start + self.size, end + self.size
-        self._mark_upward(low, mask)
-        self._mark_upward(high - 1, mask)
-        while low < high:
-            if low & 1:
-                self._cover(low, mask)
-                low += 1
-            if high & 1:
-                high -= 1
-                self._cover(high, mask)
-            low >>= 1
-            high >>= 1
-
-    def taken(self, start: int, end: int) -> int:
-        low, high = start + self.size, end + self.size
-        first, last = low, high - 1
-        mask = 0
-        while low < high:
-            if low & 1:
-                mask |= self.somewhere[low]
-                low += 1
-            if high & 1:
-                high -= 1
-                mask |= self.somewhere[high]
-            low >>= 1
-            high >>= 1
-        while first:
-            mask |= self.throughout[first]
-            if last != first:
-                mask |= self.throughout[last]
-            first >>= 1
-            last >>= 1
-        return mask
-
-    def _cover(self, node: int, mask: int) -> None:
-        self.throughout[node] |= mask
-        self.somewhere[node] |= mask
-
-    def _mark_upward(self, node: int, mask: int) -> None:
-        while node and self.somewhere[node] & mask != mask:
-            self.somewhere[node] |= mask
-            node >>= 1
+def _calls_by_clobbers(program: Program) -> dict[int, Track]:
+    calls: dict[int, Track] = {}
+    for region in program.regions:
+        for index, step in enumerate(region.steps):
+            if step.clobbers:
+                if step.clobbers not in calls:
+                    calls[step.clobbers] = Track()
+                point = region.start + 2 * index + 1
+                calls[step.clobbers].take(Segment(point, point + 1, NOTHING))
+    return calls
