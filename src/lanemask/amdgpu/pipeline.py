@@ -29,6 +29,7 @@ from lanemask.amdgpu.passes.schedule.reloads import HOIST_RELOADS
 from lanemask.amdgpu.passes.select_parts import SELECT_PARTS
 from lanemask.amdgpu.passes.serialize_lanes import SERIALIZE_LANES
 from lanemask.amdgpu.passes.shrink import SHRINK
+from lanemask.amdgpu.passes.stack_to_lds import STACK_TO_LDS
 from lanemask.amdgpu.passes.waits import INSERT_WAITS
 from lanemask.amdgpu.select.driver import SELECT
 from lanemask.core.passes import Pass
@@ -65,6 +66,7 @@ def pipeline() -> list[Pass]:
         LOWER_INTRINSICS,
         LOWER_KERNEL_ARGUMENTS,
         INFER_ADDRESS_SPACES,
+        STACK_TO_LDS,
         EXPAND_MEMORY,
         EXPAND_ATOMICS,
         LOWER_SWITCH,

@@ -43,6 +43,8 @@ class Pressure:
         self._count_lives()
         self.peak = max(self.vector)
         self.vector_budget = _vector_budget(function, self.peak)
+        limit = vector_register_limit(subtarget_of(function), function.source) - _VECTOR_MARGIN
+        self.overdraft = min(limit - self.vector_budget, _VECTOR_MARGIN)  # risks a wave, but never a spill
         self.harmless_peak = _vector_budget(function, 0)  # up to this, registers cost no occupancy
         self.scalar_budget = _scalar_budget(function)
 
@@ -112,7 +114,7 @@ def _vector_budget(function: Function, peak: int) -> int:
     """All that the occupancy leaves, which the function's own peak and its LDS have decided."""
     target, info = subtarget_of(function), info_of(function)
     if info.is_entry:
-        waves = min(waves_for_vgprs(target, peak + _HEADROOM), waves_for_lds(target, function.source, info.lds_size))
+        waves = min(waves_for_vgprs(target, peak + max(_HEADROOM, peak // 4)), waves_for_lds(target, function.source, info.lds_size))
         budget = vgprs_for_waves(target, max(min(waves, requested_waves(target, function.source)[1]), 1))
     else:
         budget = max(peak, _CALLER_SAVED_VECTORS)

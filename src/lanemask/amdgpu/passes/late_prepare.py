@@ -1,4 +1,4 @@
-"""Carries small vectors between blocks packed in 32-bit words, and widens sub-word scalar loads.
+"""Carries small vectors between blocks packed in 32-bit words, widens sub-word scalar loads and bypasses long divisions.
 
 Needs nothing, and runs before legalisation, which would give each element of a `<4 x i8>` phi a register of its own.
 Phis that feed each other form a web. A web is collected whole, and only then converted, whole or not at all: half a web
@@ -18,6 +18,7 @@ reads the word around it, where its place in that word is known.
 
 from typing import Final
 
+from lanemask.amdgpu.passes.bypass_division import bypass_divisions
 from lanemask.amdgpu.target import Subtarget
 from lanemask.ir import types
 from lanemask.ir.analysis.uniformity import Uniformity
@@ -36,12 +37,14 @@ _WHOLE_USES: Final = (Op.STORE, Op.BITCAST, Op.CALL, Op.RET)
 
 
 def prepare_late(function: Function) -> None:
-    vectors, loads = [], []
+    vectors, loads, divisions = [], [], []
     for block in function.blocks:
         instruction = block.first
         while instruction is not None:
             if instruction.opcode == Op.LOAD and instruction.align < 4:
                 loads.append(instruction)
+            elif Op.UDIV <= instruction.opcode <= Op.SREM and instruction.type is types.I64:
+                divisions.append(instruction)
             if _is_small_vector(instruction.type):
                 vectors.append(instruction)
             instruction = instruction.next
@@ -49,6 +52,8 @@ def prepare_late(function: Function) -> None:
         _Packer(function).pack_all(vectors)
     if loads:
         _widen_loads(function, loads)
+    if divisions:
+        bypass_divisions(function, divisions)
 
 
 def _is_small_vector(type: Type) -> bool:

@@ -18,10 +18,12 @@ from lanemask.amdgpu.isa.registers import Bank
 from lanemask.amdgpu.isa.table import find_opcode, opcode
 from lanemask.amdgpu.operands import is_legal, reshaped
 from lanemask.amdgpu.passes.fold_operands.moves import constant_of
+from lanemask.amdgpu.passes.mixed_precision import merge_widening, narrow_into_high_half, widen_high_half
 from lanemask.amdgpu.passes.peephole import is_unmodified, replace_sources
 from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
+from lanemask.mir.mobility import Mobility
 from lanemask.mir.model import Function, Instruction, Operand, Register, Role, immediate
 
 _PERMUTE: Final = "V_PERM_B32"
@@ -119,28 +121,18 @@ class _Halves(_Part):
         return True
 
 
-class _Widened(_Part):
-    def __init__(self, source: Operand, is_high: bool) -> None:
-        super().__init__(source)
-        self.is_high = is_high
-
-    def form_for(self, target: Subtarget, operation: GcnOpcode) -> GcnOpcode | None:
-        return opcode("V_FMA_MIX_F32") if operation.base in ("V_FMA_F32", "V_FMA_MIX_F32") else None
-
-    def extract(self, form: GcnOpcode, operands: list[Operand], index: int) -> bool:
-        field = form.gcn_slots[index].modifiers
-        old = operands[field].value
-        operands[field] = immediate(old | (_HALF_SELECTORS if self.is_high else Modifier.OP_SEL_HIGH))
-        return not old & _HALF_SELECTORS and all(operands[source].is_register for source in form.sources)
-
-
 def select_parts(function: Function) -> None:
-    target = subtarget_of(function)
+    target, mobility = subtarget_of(function), Mobility(function)
     for instruction in function.instructions():
         operation = instruction.opcode
         if isinstance(operation, GcnOpcode) and operation.base in _PRODUCERS and not instruction.is_erased:
+            if operation.base == _WIDEN:
+                _merge_widening(target, mobility, instruction, operation)
+                continue
             if operation.base == _PERMUTE:
                 _merge_shuffles(target, instruction, operation)
+                if target.generation >= 10 and narrow_into_high_half(target, mobility, instruction):
+                    continue  # gfx9 would need a wait state after it
             part = _part_of(instruction, operation)
             if part is not None and part.source.register.is_virtual and instruction.result.is_virtual:
                 _merge_into_users(target, instruction, part)
@@ -181,8 +173,6 @@ def _with_part(
 
 
 def _part_of(instruction: Instruction, operation: GcnOpcode) -> _Part | None:
-    if operation.base == _WIDEN:
-        return _widened_half(instruction, operation)
     if operation.base in _SIGNED_FIELDS:
         shuffle = _shifted(instruction, operation) if is_unmodified(instruction, operation) else None
     else:
@@ -200,20 +190,22 @@ def _part_of(instruction: Instruction, operation: GcnOpcode) -> _Part | None:
     return None
 
 
-def _widened_half(instruction: Instruction, operation: GcnOpcode) -> _Part | None:
-    if operation.extension != Extension.SDWA:
-        if not is_unmodified(instruction, operation):
-            return None
-        half = instruction.named("src0")
+def _merge_widening(target: Subtarget, mobility: Mobility, widening: Instruction, operation: GcnOpcode) -> None:
+    half = widening.named("src0")
+    if not half.register.is_virtual or not widening.result.is_virtual:
+        return
+    if operation.extension == Extension.SDWA:
+        fields = [widening.named(name).value for name in ("src0_modifiers", "clamp", "omod", "dst_sel")]
+        selector = widening.named("src0_sel").value
+        if fields == [0, 0, 0, _DWORD] and selector >= _WORD_0:
+            merge_widening(target, mobility, widening, half, selector == _WORD_1)
+    elif is_unmodified(widening, operation):
         shift = half.register.definition
-        shuffle = None if shift is None or half.sub or shift.block is not instruction.block else _shuffle_of(shift)
-        if shuffle is not None and shuffle.picks[:2] == [2, 3]:
-            return _Widened(shuffle.low, True)
-        return _Widened(half, False)
-    fields = [instruction.named(name).value for name in ("src0_modifiers", "clamp", "omod", "dst_sel")]
-    selector = instruction.named("src0_sel").value
-    is_plain = fields == [0, 0, 0, _DWORD] and selector >= _WORD_0
-    return _Widened(instruction.named("src0"), selector == _WORD_1) if is_plain else None
+        shuffle = None if shift is None or half.sub or shift.block is not widening.block else _shuffle_of(shift)
+        if shuffle is None or shuffle.picks[:2] != [2, 3] or not shuffle.low.register.is_virtual:
+            merge_widening(target, mobility, widening, half, False)
+        elif not merge_widening(target, mobility, widening, shuffle.low, True) and half.register.use_count == 1:
+            widen_high_half(target, mobility, widening, shuffle.low)
 
 
 def _shuffle_of(instruction: Instruction) -> _Shuffle | None:

@@ -7,6 +7,7 @@ when a pass drops such flags.
 from typing import Final
 
 from lanemask.ir.analysis.ranges import declared_maximum
+from lanemask.ir.analysis.trip_counts import counter_maximum
 from lanemask.ir.constants import Constant, sign_extend
 from lanemask.ir.model import Argument, Function, Instruction, Value, Variable
 from lanemask.ir.opcodes import Op
@@ -125,7 +126,11 @@ class KnownBits:
             step = _step_of(phi, value)
             is_recurrence = is_recurrence or step is not None
             merged = _either(merged, self._bits(value if step is None else step, depth))
-        return _aligned(1 << merged.trailing_zeros) if is_recurrence else merged
+        if not is_recurrence:
+            return merged
+        maximum = counter_maximum(phi)
+        low = _aligned(1 << merged.trailing_zeros)
+        return low if maximum < 0 else Bits(low.zeros | _at_most(maximum).zeros, 0)
 
     def _of_call(self, call: Instruction, width: int, depth: int) -> Bits:
         name = call.intrinsic

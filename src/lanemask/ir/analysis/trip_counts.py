@@ -1,5 +1,6 @@
 """How often a loop runs, if its header compares a counter with a literal."""
 
+from lanemask.ir.analysis.ranges import NO_BOUND
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Block, Instruction
 from lanemask.ir.opcodes import Op, Predicate, inverted_predicate
@@ -38,6 +39,29 @@ def find_counter(header: Block, entry: Block, latch: Block, stays_if_true: bool)
         return None
     beyond = end + stride.signed  # a step in the header is taken once more
     return Counter(step, turns, stride.signed > 0, min(first, end, beyond) >= 0 and max(first, beyond) < half)
+
+
+def counter_maximum(phi: Instruction) -> int:
+    """The greatest value of a phi that starts at a literal, and gets back only what was tested to be below another.
+
+    It is NO_BOUND for any other phi.
+    """
+    maximum = NO_BOUND
+    for index, value in enumerate(phi.operands):
+        if isinstance(value, Constant):
+            maximum = max(maximum, value.bits)
+            continue
+        branch = phi.targets[index].last
+        if branch is None or branch.opcode != Op.BR or not branch.operands or branch.targets[1] is phi.block:
+            return NO_BOUND
+        test = branch.operands[0]
+        if not isinstance(test, Instruction) or test.opcode != Op.ICMP or test.variant != Predicate.ULT:
+            return NO_BOUND
+        limit = test.operands[1]
+        if test.operands[0] is not value or not isinstance(limit, Constant) or branch.targets[0] is not phi.block:
+            return NO_BOUND
+        maximum = max(maximum, limit.bits - 1)
+    return maximum
 
 
 def _turns(predicate: int, distance: int, stride: int) -> int:

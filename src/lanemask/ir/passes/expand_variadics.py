@@ -31,15 +31,13 @@ def expand_variadics(module: Module) -> None:
             function.attributes = function.attributes.without_effects()
             buffer = Argument(types.PTR, len(function.arguments), function)
             function.arguments.append(buffer)
-        for instruction in function.instructions():
-            if instruction.opcode == Op.VA_ARG:
-                _take_argument(instruction)
-            elif instruction.opcode != Op.CALL:
-                continue
-            elif instruction.intrinsic in _LIST_INTRINSICS:
-                _expand_list_intrinsic(instruction, buffer)
-            elif instruction.subject_type.is_variadic and not instruction.intrinsic:
-                _pass_buffer(function, instruction)
+        for instruction in function.instructions_with(Op.VA_ARG):
+            _take_argument(instruction)
+        for call in function.instructions_with(Op.CALL):
+            if call.intrinsic in _LIST_INTRINSICS:
+                _expand_list_intrinsic(call, buffer)
+            elif call.subject_type.is_variadic and not call.intrinsic:
+                _pass_buffer(function, call)
 
 
 def _with_buffer(signature: Type) -> Type:

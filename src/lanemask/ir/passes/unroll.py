@@ -15,6 +15,7 @@ from lanemask.core.cycles import Cycle
 from lanemask.core.passes import Form
 from lanemask.ir.analysis.trip_counts import Counter, find_counter
 from lanemask.ir.builder import Builder
+from lanemask.ir.constants import Constant
 from lanemask.ir.effects import is_speculatable
 from lanemask.ir.fold import fold
 from lanemask.ir.model import NO_METADATA, Block, Function, Instruction, Metadata, Value
@@ -22,14 +23,17 @@ from lanemask.ir.opcodes import Flag, Op
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.promote_allocas import promote_allocas
 from lanemask.ir.passes.simplify_cfg import simplify_cfg
+from lanemask.ir.passes.sink_to_stores import sink_to_stores
 
 # In instructions after unrolling.
-_WHOLE_LIMIT: Final = 800
+_WHOLE_LIMIT: Final = 900
 _WHOLE_LIMIT_WITH_ALLOCA: Final = 8000  # the alternative is scratch memory
 _PARTIAL_LIMIT: Final = 300
 _GROWTH_LIMIT: Final = 30_000  # for a function
+_BRANCH_COST: Final = 8
 _FACTOR_LIMIT: Final = 16
 _DEPTH_LIMIT: Final = 6
+_FREE: Final = (Op.BR, Op.GEP, Op.EXTRACTELEMENT, Op.INSERTELEMENT)
 _REFUSALS: Final = ("llvm.loop.unroll.disable", "llvm.loop.unroll.count")
 
 
@@ -66,6 +70,7 @@ def unroll_loops(function: Function) -> None:
         function.set_blocks([function.blocks[number] for number in function.graph().order])
     if room < _GROWTH_LIMIT:
         promote_allocas(function)
+        sink_to_stores(function)
 
 
 def _innermost_loops(function: Function) -> list[_Loop]:
@@ -129,12 +134,25 @@ def _factor(loop: _Loop, room: int) -> int:
     saves_memory = _indexes_an_alloca(loop)
     if not saves_memory and loop.header.function.attributes.asks_for_small_code:
         return 1
-    if turns * size <= min(room, _WHOLE_LIMIT_WITH_ALLOCA if saves_memory else _WHOLE_LIMIT):
+    if turns * size <= room and turns * _cost(loop) <= (_WHOLE_LIMIT_WITH_ALLOCA if saves_memory else _WHOLE_LIMIT):
         return turns
     for factor in range(min(_FACTOR_LIMIT, min(room, _PARTIAL_LIMIT) // size), 1, -1):
         if turns % factor == 0:
             return factor
     return 1
+
+
+def _cost(loop: _Loop) -> int:
+    """Of one turn when the loop is gone. Addresses fold into accesses, and vectors are only packed and taken apart."""
+    cost = 1
+    for instruction in loop.instructions:
+        if instruction.block is loop.header:
+            continue
+        if instruction.opcode not in _FREE:
+            cost += 1
+        elif instruction.opcode == Op.BR and instruction.operands:
+            cost += _BRANCH_COST
+    return cost
 
 
 def _indexes_an_alloca(loop: _Loop) -> bool:
@@ -167,8 +185,10 @@ class _Unroller:
         carriers = [] if factor == counter.turns else [self._carrier(phi, top) for phi in self._phis]
         for index, phi in enumerate(self._phis):
             self._values[phi] = carriers[index] if carriers else phi.incoming(loop.entry)
-        for _ in range(factor):
+        first = self._values[counter.step.operands[0]]
+        for turn in range(factor):
             block = self._copy_turn(block)
+            self._step_from(first, turn + 1)
         self._copy_header(block)
         exit = header.successors[1 - loop.stay]
         if carriers:
@@ -181,6 +201,13 @@ class _Unroller:
         exit.rename_predecessor(header, block)
         for instruction in header.instructions()[:-1]:
             instruction.replace_uses(self._values[instruction])
+
+    def _step_from(self, first: Value, turns: int) -> None:
+        """The counter is one addition away from its carrier, whose bound then shows in every copy."""
+        counter = self._loop.counter
+        step, stride = self._values[counter.step], counter.step.operands[1]
+        if counter.is_non_negative and isinstance(step, Instruction) and isinstance(stride, Constant):
+            step.set_operands([first, Constant(stride.type, turns * stride.bits)])
 
     def _carrier(self, phi: Instruction, top: Block) -> Instruction:
         entry = self._loop.entry

@@ -28,7 +28,8 @@ from lanemask.mir.model import Block, Function, Instruction, Register, Role
 from lanemask.mir.opcodes import COPY, LANE_MASK_WIDTH, PHI, SUBREG_TO_REG, Trait
 from lanemask.mir.passes.sink_into_cycles import sink_into_cycles
 
-_MOST_STEPS: Final = 16
+_FARTHEST: Final = 48
+_STEP: Final = 3  # of that; passing a masked load counts as 1
 _CHANGES_MEMORY: Final = Trait.STORES | Trait.CALL | Trait.SIDE_EFFECTS
 
 
@@ -59,6 +60,7 @@ class _Sinker:
                 self.child_ranks[self.dominators.parent[number]].append(rank)
         self.steps = [0] * len(function.registers)  # of each register's definition
         self.entrances: dict[Block, _Entrance] = {}
+        self.follows_load: dict[Block, bool] = {}
         self.wanted_edges: dict[tuple[Block, Block], None] = {}
 
     def run(self) -> None:
@@ -81,7 +83,7 @@ class _Sinker:
         block = instruction.block
         if _is_used_in(instruction, block) or instruction.has(Trait.CONVERGENT):
             return
-        if not self.mobility.is_computation(instruction) or self.steps[instruction.result.number] == _MOST_STEPS:
+        if not self.mobility.is_computation(instruction) or self.steps[instruction.result.number] >= _FARTHEST:
             return
         is_load = reads_changing_memory(instruction)
         if is_load and memory_changes:
@@ -92,8 +94,22 @@ class _Sinker:
             self._consider_edge(instruction, _only_phi_block(instruction))
         elif self._enters_cycle(block, target) or (is_load and len(target.predecessors) > 1):
             self._consider_edge(instruction, target if self._is_only_way_in(block, target) else None)
+        elif self._passes_masked_load(block, target):
+            # Arithmetic that waits for an earlier load would hold this one up, and a load gains nothing by waiting.
+            if not instruction.has(Trait.LOADS) and self._is_safe(instruction, target, is_load):
+                self._move(instruction, target, 1)
         elif self._is_profitable(block, target, places) and self._is_safe(instruction, target, is_load):
-            self._move(instruction, target)
+            self._move(instruction, target, _STEP)
+
+    def _passes_masked_load(self, block: Block, target: Block) -> bool:
+        """Whether `target` is where the lanes meet again after some of them ran a block that loads."""
+        if len(target.predecessors) != 2 or block not in target.predecessors:
+            return False
+        if target not in self.follows_load:
+            body = target.predecessors[1 if target.predecessors[0] is block else 0]
+            is_masked = body in block.successors and len(body.successors) == 1 and not self._branches_plainly(block)
+            self.follows_load[target] = is_masked and any(each.has(Trait.LOADS) for each in body.instructions())
+        return self.follows_load[target]
 
     def _child_above(self, block: Block, places: list[Block]) -> Block | None:
         """The child of `block` in the dominator tree that dominates all these. With no places, any successor does."""
@@ -147,8 +163,8 @@ class _Sinker:
             and self.mobility.leaves_divergent_cycle(definition.block, target)
         )
 
-    def _move(self, instruction: Instruction, target: Block) -> None:
-        self.steps[instruction.result.number] += 1
+    def _move(self, instruction: Instruction, target: Block, distance: int) -> None:
+        self.steps[instruction.result.number] += distance
         last = self.entrances[target].last
         instruction.move(target, target.first if last is None else last.next)
         for operand in instruction.operands:

@@ -25,6 +25,26 @@ _WIDE_REGISTER_VERSION: Final = 83
 _FIXED_PLACEHOLDERS: Final = {"$$": "$", "${:comment}": "//", "${:private}": "$L__"}
 
 
+class _Part:
+    """Some text of an inline assembly template, and the placeholder after it. `number` is -1 if that is no operand."""
+
+    def __init__(self, text: str, placeholder: str) -> None:
+        digits, _, modifier = placeholder[1:].strip("{}").partition(":")
+        self.text = text
+        self.placeholder = placeholder
+        self.number = int(digits) if is_made_of(digits, DIGITS) and len(digits) <= 9 else -1
+        self.is_negated = modifier == "n"
+
+
+def _split_template(template: str) -> list[_Part]:
+    parts = []
+    end = 0
+    while (start := template.find("$", end)) >= 0:
+        text, end = template[end:start], _placeholder_end(template, start)
+        parts.append(_Part(text, template[start:end]))
+    return [*parts, _Part(template[end:], "")]
+
+
 def _placeholder_end(template: str, start: int) -> int:
     """Inline assembly has `$12`, `${12:modifier}`, `${:name}` and `$$`."""
     end = start + 1
@@ -48,6 +68,7 @@ class BodyPrinter:
         self._register_counts = [0] * (B128.bank + 1)
         self._frame_pointers: dict[str, None] = {}
         self._statement_count = 0
+        self._templates: dict[str, list[_Part]] = {}
 
     def print(self) -> str:
         if self.lines is not None:
@@ -189,27 +210,28 @@ class BodyPrinter:
                 if output.register is not start.register:
                     self._print_move(output, start)
         self._statement_count += 1
-        template = operands[0].text
-        self.version = max(self.version, requirement_of(template).version)
+        text = operands[0].text
+        parts = self._templates.get(text)
+        if parts is None:
+            parts = self._templates[text] = _split_template(text)
+            self.version = max(self.version, requirement_of(text).version)
         self.pieces.append("\t")
-        end = 0
-        while (start := template.find("$", end)) >= 0:
-            self.pieces.append(template[end:start])
-            end = _placeholder_end(template, start)
-            self.pieces.append(self._substitute(instruction, groups, template[start:end]))
-        self.pieces.append(template[end:] + "\n")
+        for part in parts:
+            self.pieces.append(part.text)
+            if part.placeholder:
+                self.pieces.append(self._substitute(instruction, groups, part))
+        self.pieces.append("\n")
 
-    def _substitute(self, instruction: Instruction, groups: list[Group], placeholder: str) -> str:
-        if placeholder == "${:uid}":
+    def _substitute(self, instruction: Instruction, groups: list[Group], part: _Part) -> str:
+        if part.number < 0 and part.placeholder == "${:uid}":
             return f"{self.number}_{self._statement_count}"
-        if placeholder in _FIXED_PLACEHOLDERS:
-            return _FIXED_PLACEHOLDERS[placeholder]
-        digits, _, modifier = placeholder[1:].strip("{}").partition(":")
-        if not is_made_of(digits, DIGITS) or len(digits) > 9 or int(digits) >= len(groups):
-            raise instruction.error(f"'{placeholder}' names no operand of this inline assembly")
-        group = groups[int(digits)]
+        if part.number < 0 and part.placeholder in _FIXED_PLACEHOLDERS:
+            return _FIXED_PLACEHOLDERS[part.placeholder]
+        if not 0 <= part.number < len(groups):
+            raise instruction.error(f"'{part.placeholder}' names no operand of this inline assembly")
+        group = groups[part.number]
         group = group if group.tied_to < 0 else groups[group.tied_to]
         operand = instruction.operands[group.first]
         if group.use == Use.MEMORY:
             return f"[{self._text(operand)}+{instruction.operands[group.first + 1].value}]"
-        return str(-operand.value) if modifier == "n" and operand.is_immediate else self._text(operand)
+        return str(-operand.value) if part.is_negated and operand.is_immediate else self._text(operand)

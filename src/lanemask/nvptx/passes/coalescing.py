@@ -30,6 +30,7 @@ class _Segment:
         self.start = start
         self.end = end
         self.value = value
+        self.next: _Segment | None = None  # of the same web in the same block
 
 
 class _Web:
@@ -37,18 +38,26 @@ class _Web:
 
     def __init__(self, register: Register) -> None:
         self.registers = [register]
-        self.segments: dict[int, list[_Segment]] = {}  # by block number
+        self.segments: dict[int, _Segment] = {}  # the first in each block, by its number
         self.is_too_long = False
 
+    def add(self, number: int, first: _Segment) -> None:
+        last = first
+        while last.next is not None:
+            last = last.next
+        last.next = self.segments.get(number)
+        self.segments[number] = first
+
     def interferes(self, larger: "_Web") -> bool:
-        for number, segments in self.segments.items():
-            others = larger.segments.get(number)
-            if others is None:
-                continue
-            for segment in segments:
-                for other in others:
+        for number, first in self.segments.items():
+            other = larger.segments.get(number)
+            while other is not None:
+                segment: _Segment | None = first
+                while segment is not None:
                     if segment.start < other.end and other.start < segment.end and segment.value != other.value:
                         return True
+                    segment = segment.next
+                other = other.next
         return False
 
 
@@ -56,36 +65,44 @@ def coalesce(function: Function, carriers: list[Register], ties: list[Tie]) -> N
     """Each carrier has one user, the copy at the top of its block, and is written at the ends of the predecessors."""
     for number, instruction in enumerate(function.instructions()):
         instruction.number = number + 1
-    webs = {carrier: _carrier_web(carrier) for carrier in carriers}
-    for tie in ties:
-        webs[tie.output] = webs[tie.copy.result] = _tied_web(tie)
-    copies = [tie.copy for tie in ties] + [carrier.users()[0] for carrier in carriers]
-    writes = [write for carrier in carriers for write in carrier.definitions if write.opcode is COPY]
+    webs: list[_Web | None] = [None] * len(function.registers)
     forest = function.graph().cycles()
-    copies += sorted(writes, key=lambda write: -forest.depth(write.block.number))
+    writes: dict[int, list[Instruction]] = {}  # by the depth of their loop
+    copies = [tie.copy for tie in ties]
+    for tie in ties:
+        webs[tie.output.number] = webs[tie.copy.result.number] = _tied_web(tie)
+    for carrier in carriers:
+        copies.append(carrier.users()[0])
+        webs[carrier.number] = _carrier_web(carrier, copies[-1])
+        for write in carrier.definitions:
+            if write.opcode is COPY:
+                writes.setdefault(forest.depth(write.block.number), []).append(write)
+    for depth in sorted(writes, reverse=True):
+        copies.extend(writes[depth])
     joined = [copy for copy in copies if _join(copy.result, copy.operands[1].register, webs)]
     for copy in reversed(joined):
         copy.erase()
-    for register, web in webs.items():
-        register.clear_kill_flags()
-        if register is not web.registers[0]:
-            _rename(register, web.registers[0])
+    for register in function.registers:
+        web = webs[register.number]
+        if web is not None:
+            register.clear_kill_flags()
+            if register is not web.registers[0]:
+                _rename(register, web.registers[0])
 
 
-def _carrier_web(carrier: Register) -> _Web:
+def _carrier_web(carrier: Register, reader: Instruction) -> _Web:
     web = _Web(carrier)
-    reader = carrier.users()[0]
-    web.segments[reader.block.number] = [_Segment(0, 2 * reader.number + 1, reader.result.number)]
+    web.add(reader.block.number, _Segment(0, 2 * reader.number + 1, reader.result.number))
     for write in carrier.definitions:
         value = write.operands[1].register.number if write.opcode is COPY else -write.number
-        web.segments.setdefault(write.block.number, []).append(_Segment(2 * write.number + 1, _END, value))
+        web.add(write.block.number, _Segment(2 * write.number + 1, _END, value))
     return web
 
 
 def _tied_web(tie: Tie) -> _Web:
     web, copy = _value_web(tie.output), tie.copy
-    segments = web.segments[copy.block.number]
-    segments.append(_Segment(2 * copy.number + 1, segments[0].start + 1, copy.operands[1].register.number))
+    end = web.segments[copy.block.number].start + 1
+    web.add(copy.block.number, _Segment(2 * copy.number + 1, end, copy.operands[1].register.number))
     web.registers.append(copy.result)
     return web
 
@@ -98,7 +115,7 @@ def _value_web(register: Register) -> _Web:
         return web
     # Inline assembly may write an output before it has read its inputs.
     start = 2 * definition.number + (0 if definition.opcode is INLINEASM else 1)
-    web.segments[definition.block.number] = [_Segment(start, 2 * definition.number + 2, register.number)]
+    web.segments[definition.block.number] = _Segment(start, 2 * definition.number + 2, register.number)
     live_out: list[Block] = []
     for user in register.users():
         _extend(web, user.block, 2 * user.number + 1, live_out)
@@ -111,21 +128,24 @@ def _value_web(register: Register) -> _Web:
 
 
 def _extend(web: _Web, block: Block, end: int, live_out: list[Block]) -> None:
-    segments = web.segments.get(block.number)
-    if segments is None:
-        web.segments[block.number] = [_Segment(0, end, web.registers[0].number)]
+    segment = web.segments.get(block.number)
+    if segment is None:
+        web.segments[block.number] = _Segment(0, end, web.registers[0].number)
         live_out.extend(block.predecessors)
-    elif segments[0].end < end:
-        segments[0].end = end
+    elif segment.end < end:
+        segment.end = end
 
 
-def _web_of(register: Register, webs: dict[Register, _Web]) -> _Web:
-    if register not in webs:
-        webs[register] = _value_web(register)
-    return webs[register]
+def _web_of(register: Register, webs: list[_Web | None]) -> _Web:
+    web = webs[register.number]
+    if web is None:
+        web = webs[register.number] = _value_web(register)
+    return web
 
 
-def _join(first: Register, second: Register, webs: dict[Register, _Web]) -> bool:
+def _join(first: Register, second: Register, webs: list[_Web | None]) -> bool:
+    if not second.is_virtual:
+        return False
     smaller, larger = _web_of(first, webs), _web_of(second, webs)
     if smaller is larger:
         return True
@@ -133,11 +153,11 @@ def _join(first: Register, second: Register, webs: dict[Register, _Web]) -> bool
         smaller, larger = larger, smaller
     if smaller.is_too_long or larger.is_too_long or smaller.interferes(larger):
         return False
-    for number, segments in smaller.segments.items():
-        larger.segments.setdefault(number, []).extend(segments)
+    for number, segment in smaller.segments.items():
+        larger.add(number, segment)
     for register in smaller.registers:
-        webs[register] = larger
-    larger.registers += smaller.registers
+        webs[register.number] = larger
+    larger.registers.extend(smaller.registers)
     return True
 
 

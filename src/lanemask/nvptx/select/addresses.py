@@ -50,6 +50,17 @@ def address_of(select: Selector, pointer: Value, keeps_space: bool = False) -> A
     return Address(space, select.register(pointer), offset)
 
 
+def is_folded_everywhere(step: Instruction) -> bool:
+    """Whether this `getelementptr` serves only as the address of loads and stores, which take its offset in."""
+    index = step.operands[1]
+    if not isinstance(index, Constant) or abs(index.signed) >= _OFFSET_LIMIT:
+        return False
+    for user in step.users():
+        if user.opcode != Op.LOAD and (user.opcode != Op.STORE or user.operands[0] is step):
+            return False
+    return True
+
+
 def select_space_cast(select: Selector, cast: Instruction) -> None:
     pointer = cast.operands[0]
     space = cast.type.address_space

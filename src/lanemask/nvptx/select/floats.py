@@ -19,6 +19,7 @@ from lanemask.nvptx.select.writer import ZERO
 
 _SCALAR_NAMES: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _FAMILIES: Final = {Op.FADD: "FADD", Op.FSUB: "FSUB", Op.FMUL: "FMUL"}
+_FUSED: Final = {name + pair: f"FMA_{name.upper()}{pair}" for name in _SCALAR_NAMES.values() for pair in ("", "x2")}
 
 
 def float_name(type: Type) -> str:
@@ -46,7 +47,7 @@ def select_arithmetic(select: Selector, instruction: Instruction) -> None:
     may_contract = _may_contract(select, instruction)
     if may_contract and instruction.opcode != Op.FMUL and _select_fused(select, instruction):
         return
-    left, right = instruction.operands
+    left, right = instruction.operands[0], instruction.operands[1]
     name = arithmetic_name(instruction.opcode, instruction.type, may_contract)
     select.define(instruction, _compute(select, name, [select.operand(left), select.operand(right)], left.type))
 
@@ -62,7 +63,7 @@ def _select_fused(select: Selector, total: Instruction) -> bool:
         product = foldable(total, total.operands[index], Op.FMUL)
         if product is None or not _may_contract(select, product):
             continue
-        left, right = product.operands
+        left, right = product.operands[0], product.operands[1]
         addend = total.operands[1 - index]
         is_difference = total.opcode == Op.FSUB
         sources = [
@@ -70,8 +71,7 @@ def _select_fused(select: Selector, total: Instruction) -> bool:
             select.operand(right),
             _negated(select, addend) if is_difference and index == 0 else select.operand(addend),
         ]
-        name = "FMA_" + float_name(total.type).upper().replace("X", "x")
-        select.define(total, _compute(select, name, sources, total.type))
+        select.define(total, _compute(select, _FUSED[float_name(total.type)], sources, total.type))
         return True
     return False
 

@@ -10,6 +10,7 @@ from lanemask.mir.model import Operand, immediate
 from lanemask.nvptx.isa.modifiers import Comparison
 from lanemask.nvptx.isa.opcodes import PtxOpcode
 from lanemask.nvptx.select import containers
+from lanemask.nvptx.select.addresses import is_folded_everywhere
 from lanemask.nvptx.select.selector import Selector, is_scalar
 
 _FAMILIES: Final = {
@@ -46,17 +47,26 @@ COMPARISONS: Final = {
 }
 _HIGH_PRODUCTS: Final = {"MUL_WIDEs32_": "MUL_HI_S32", "MUL_WIDEu32_": "MUL_HI_U32"}
 _WIDTH_NAMES: Final = {8: "16", 16: "16", 32: "32", 64: "64"}
+_NAMES: Final = {
+    bits << 8 | opcode: family + width + ("_" if Op.SHL <= opcode <= Op.ASHR else "")
+    for opcode, family in _FAMILIES.items()
+    for bits, width in _WIDTH_NAMES.items()
+}
+
+
+def _name(opcode: int, bits: int) -> str:
+    return _NAMES[bits << 8 | opcode]
 
 
 def select_binary(select: Selector, instruction: Instruction) -> None:
-    left, right = instruction.operands
+    left, right = instruction.operands[0], instruction.operands[1]
     opcode = instruction.opcode
     if instruction.type is types.I1:
         name = _PREDICATE_FAMILIES[opcode]
         width = "pred"
     else:
         width = _WIDTH_NAMES[select.bits(instruction.type)]
-        name = "ADD16x2" if opcode == Op.ADD and instruction.type.is_vector else _FAMILIES[opcode] + width
+        name = "ADD16x2" if opcode == Op.ADD and instruction.type.is_vector else _name(opcode, select.bits(instruction.type))
     if opcode == Op.XOR and is_constant(right, -1):
         result = select.compute("NOT_pred" if width == "pred" else "NOT_b" + width, [select.operand(left)])
     elif opcode == Op.SUB and width != "pred" and is_constant(left, 0):
@@ -74,7 +84,8 @@ def select_add(select: Selector, add: Instruction) -> None:
         for index in range(2):
             product = foldable(add, add.operands[index], Op.MUL)
             if product is not None:
-                sources = [select.operand(value) for value in (*product.operands, add.operands[1 - index])]
+                values = [product.operands[0], product.operands[1], add.operands[1 - index]]
+                sources = [select.operand(value) for value in values]
                 select.define(add, select.compute("MAD_LO_S32", sources))
                 return
     select_binary(select, add)
@@ -93,7 +104,7 @@ def select_multiply(select: Selector, multiply: Instruction) -> None:
 
 
 def select_shift(select: Selector, shift: Instruction) -> None:
-    value, amount = shift.operands
+    value, amount = shift.operands[0], shift.operands[1]
     bits = shift.type.bits
     if bits == 1:
         select.define(shift, select.operand(value))
@@ -104,7 +115,7 @@ def select_shift(select: Selector, shift: Instruction) -> None:
             return
     needs_clean_bits = bits == 8 and shift.opcode != Op.SHL
     shifted = select.resized(value, 16, shift.opcode == Op.ASHR) if needs_clean_bits else select.operand(value)
-    name = _FAMILIES[shift.opcode] + _WIDTH_NAMES[bits] + "_"
+    name = _name(shift.opcode, bits)
     result = select.compute(name, [shifted, select.resized(amount, 32, False)])
     if bits == 8 and shift.opcode == Op.LSHR:
         select.clean_bytes.add(result.register)
@@ -114,7 +125,7 @@ def select_shift(select: Selector, shift: Instruction) -> None:
 def _select_widening(select: Selector, product: Instruction, right: Value) -> bool:
     """A 64-bit product of two values that were extended alike from 32 bits or fewer is `mul.wide`."""
     left = product.operands[0]
-    for is_signed in (False, True):
+    for is_signed in [False, True]:
         if _fits_word(left, is_signed) and _fits_word(right, is_signed):
             sources = [_word(select, left), _word(select, right)]
             select.define(product, select.compute("MUL_WIDEs32_" if is_signed else "MUL_WIDEu32_", sources))
@@ -141,7 +152,7 @@ def _word(select: Selector, value: Value) -> Operand:
 
 
 def select_comparison(select: Selector, compare: Instruction) -> None:
-    left, right = compare.operands
+    left, right = compare.operands[0], compare.operands[1]
     is_signed = compare.variant & Predicate.SIGNED != 0
     outcomes = compare.variant & ~Predicate.SIGNED
     mode = COMPARISONS[outcomes]
@@ -157,7 +168,7 @@ def select_comparison(select: Selector, compare: Instruction) -> None:
 
 
 def select_choice(select: Selector, choice: Instruction) -> None:
-    condition, if_true, if_false = choice.operands
+    condition, if_true, if_false = choice.operands[0], choice.operands[1], choice.operands[2]
     if choice.type is types.I1:
         select.define(choice, _choose_predicate(select, select.operand(condition), if_true, if_false))
         return
@@ -205,6 +216,8 @@ def _high_word(select: Selector, value: Value) -> Operand:
 
 
 def select_offset(select: Selector, offset: Instruction) -> None:
-    base, index = offset.operands
-    name = "ADD" + _WIDTH_NAMES[select.bits(offset.type)]
+    if is_folded_everywhere(offset):
+        return
+    base, index = offset.operands[0], offset.operands[1]
+    name = _name(Op.ADD, select.bits(offset.type))
     select.define(offset, select.compute(name, [select.operand(base), select.operand(index)]))

@@ -24,6 +24,7 @@ from lanemask.nvptx.select.packing import pack
 from lanemask.nvptx.select.selector import Selector
 
 _WIDEST_ACCESS: Final = 16
+_ALL_BYTES: Final = immediate(ALL_BYTES_USED)
 
 
 class Transfer:
@@ -96,13 +97,13 @@ def access_of(instruction: Instruction, direction: int, size: int, space: int) -
 def emit_load(select: Selector, transfer: Transfer) -> list[Operand]:
     address, count = transfer.address, transfer.count
     width = max(transfer.bits, 16)
-    sources = [immediate(Sign.UNTYPED), immediate(transfer.bits), immediate(ALL_BYTES_USED)]
+    sources = [immediate(Sign.UNTYPED), immediate(transfer.bits), _ALL_BYTES, address.base, immediate(address.offset)]
     if address.space == Space.GLOBAL and transfer.access.flags & Access.INVARIANT:
         name = f"LD_GLOBAL_NC_i{width}" if count == 1 else f"LD_GLOBAL_NC_v{count}i{width}"
     else:
         name = f"LD_i{width}" if count == 1 else f"LDV_i{width}_v{count}"
-        sources = [immediate(transfer.order), immediate(transfer.scope), immediate(address.space), *sources]
-    load = select.emit(name, [*sources, address.base, immediate(address.offset)])
+        sources = [immediate(transfer.order), immediate(transfer.scope), immediate(address.space)] + sources
+    load = select.emit(name, sources)
     if load.has(Trait.LOADS):  # to LLVM, `ld.global.nc` is a computation
         load.accesses = [transfer.access]
     if transfer.bits == 8:
@@ -114,8 +115,8 @@ def emit_store(select: Selector, transfer: Transfer, lanes: list[Operand]) -> No
     address = transfer.address
     width = max(transfer.bits, 16)
     name = f"ST_i{width}" if transfer.count == 1 else f"STV_i{width}_v{transfer.count}"
-    modifiers = [immediate(number) for number in (transfer.order, transfer.scope, address.space, transfer.bits)]
-    select.emit(name, [*lanes, *modifiers, address.base, immediate(address.offset)]).accesses = [transfer.access]
+    modifiers = [immediate(transfer.order), immediate(transfer.scope), immediate(address.space), immediate(transfer.bits)]
+    select.emit(name, lanes + modifiers + [address.base, immediate(address.offset)]).accesses = [transfer.access]
 
 
 def _pack_lanes(select: Selector, bundle: Bundle, position: int, transfer: Transfer) -> list[Operand]:

@@ -31,11 +31,12 @@ from lanemask.mir.manager import MachinePass
 from lanemask.mir.model import Block, Function, Role
 from lanemask.mir.opcodes import COPY, REG_SEQUENCE, Trait
 
-_LOAD_WINDOW: Final = 64
+_LOAD_WINDOW: Final = 96
 _LARGEST_CONE: Final = 48
 _NEAR_REGISTERS_AHEAD: Final = 12  # enough to hide most of a short latency
 _RETRY_DELAY: Final = 6
 _SHORTEST_FILLED_GAP: Final = 4
+_FILLER_REGISTERS: Final = 2  # by which arithmetic in a gap may raise the peak, for the one cycle that it saves
 _NEVER: Final = 1 << 40
 
 
@@ -45,6 +46,7 @@ class _Scheduler:
         self.finder = RegionFinder(function)
         self.arrivals = [0] * len(function.registers)  # the cycle at which a loaded register is ready
         self.near_allowance = max(_NEAR_REGISTERS_AHEAD, pressure.peak // 4)
+        self.peak = pressure.peak  # with the loads that have been hoisted
         self.last_arrival = 0
         self.clock = 0
         self.nodes: list[Node] = []
@@ -146,11 +148,15 @@ class _Scheduler:
             for predecessor in node.predecessors:
                 if not predecessor.is_placed and len(cone) <= _LARGEST_CONE and predecessor not in cone:
                     cone.append(predecessor)
-        if distance > 0 and not self._fits(vector, scalar, vector_growth, scalar_growth):
+        # The region's last load would have a whole latency to itself.
+        overdraft = self.pressure.overdraft if load is self.loads[-1] else 0
+        if distance > 0 and not self._fits(vector - overdraft, scalar, vector_growth, scalar_growth):
             self.is_full = self._fits(vector, scalar, 0, scalar_growth)
             return self.clock if self.is_full else self.clock + max(_RETRY_DELAY, distance // 2)
         for index in sorted([node.index for node in cone]):
             self._place(self.nodes[index])
+        if distance > 0:
+            self.peak = max(self.peak, vector + self.vector_ahead)
         return _NEVER
 
     def _fill(self, current: Node, until: int) -> None:
@@ -160,6 +166,8 @@ class _Scheduler:
             number = node.instructions[0].number
             vector, scalar = max(vector, self.pressure.vector[number]), max(scalar, self.pressure.scalar[number])
             if node.is_placed or node.latency or node.is_fence or not _is_free(node):
+                continue
+            if node.vector_growth > max(self.peak + _FILLER_REGISTERS - vector - self.vector_ahead, 0):
                 continue
             if self._ready_at(node) <= self.clock and self._fits(
                 vector, scalar, node.vector_growth, node.scalar_growth

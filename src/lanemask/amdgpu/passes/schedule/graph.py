@@ -52,6 +52,7 @@ class RegionFinder:
         self._scratch_descriptor = info_of(function).scratch_descriptor
         self._aliasing = Aliasing()
         self._definers: list[Node | None] = [None] * len(function.registers)
+        self._uses_left = [0] * len(function.registers)  # after the node that is being connected
 
     def regions(self, block: Block) -> list[list[Node]]:
         """In order. Their nodes have no predecessors yet."""
@@ -120,6 +121,7 @@ class RegionFinder:
                 continue
             if operand.flags & Role.DEF:
                 self._definers[register.number] = node
+                self._uses_left[register.number] = register.use_count
                 growth = register.register_class.width if register.use_count else 0
             else:
                 definer = self._definers[register.number]
@@ -127,7 +129,10 @@ class RegionFinder:
                     node.predecessors.append(definer)
                 if operand.flags & Role.KILL:
                     register.clear_kill_flags()
-                is_freed = register.use_count == 1 and definer is not None and not definer.is_placed
+                self._uses_left[register.number] -= 1
+                # Loads from one address keep their order, so the last of them frees it.
+                is_last = register.use_count == 1 or (node.latency > 0 and self._uses_left[register.number] == 0)
+                is_freed = is_last and definer is not None and not definer.is_placed
                 growth = -register.register_class.width if is_freed else 0
             if register.register_class.bank == Bank.SGPR:
                 node.scalar_growth += growth

@@ -29,6 +29,8 @@ def simplify_integer(combiner: Combiner, instruction: Instruction) -> Value | No
         simpler = left if is_constant(left, 0) else None
     elif opcode <= Op.SUB:
         simpler = _cancelled(combiner, opcode, left, right)
+    if simpler is None and opcode == Op.MUL:
+        simpler = _times_boolean(combiner, left, right) or _times_boolean(combiner, right, left)
     if simpler is None and left.type is types.I32 and combiner.has_narrow_registers and opcode in _JOINS_BITS:
         return _rotation(instruction, left, right) or _rotation(instruction, right, left)
     if simpler is None and left.type is types.I64 and combiner.has_narrow_registers:
@@ -77,6 +79,13 @@ def _rotation(join: Instruction, high: Value, low: Value) -> Value | None:
     if value is None or value is not operand_if(low, Op.LSHR):
         return None
     return before(join).intrinsic("llvm.fshr", types.I32, [value, value, Constant(types.I32, down)])
+
+
+def _times_boolean(combiner: Combiner, factor: Value, other: Value) -> Value | None:
+    condition = operand_if(factor, Op.ZEXT)
+    if condition is None or condition.type is not types.I1:
+        return None
+    return combiner.emit(Op.SELECT, other.type, [condition, other, Constant(other.type, 0)])
 
 
 def _cancelled(combiner: Combiner, opcode: int, left: Value, right: Value) -> Value | None:

@@ -1,7 +1,7 @@
 """Casts that undo each other, and parts that are taken from where they were just put."""
 
-from lanemask.ir import types
-from lanemask.ir.constants import Constant, Undefined, is_constant
+from lanemask.ir import floats, types
+from lanemask.ir.constants import Constant, Undefined, is_constant, splat
 from lanemask.ir.fold import inserted_element
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op
@@ -67,6 +67,26 @@ def simplify_insertion(insertion: Instruction) -> Value | None:
             return None
         link = link.operands[0]
     return original
+
+
+def simplify_pair(combiner: Combiner, operation: Instruction) -> Value | None:
+    """Float arithmetic on two elements needs only one if the other is undefined or a NaN, and so may give a NaN."""
+    type = operation.type
+    if type.count != 2 or not Op.FADD <= operation.opcode <= Op.FMUL:
+        return None
+    left, right = operation.operands
+    for kept in range(2):
+        if _may_be_nan(inserted_element(left, 1 - kept)) or _may_be_nan(inserted_element(right, 1 - kept)):
+            index = Constant(types.I64, kept)
+            first = combiner.emit(Op.EXTRACTELEMENT, type.element, [left, index])
+            second = combiner.emit(Op.EXTRACTELEMENT, type.element, [right, index])
+            result = combiner.binary(operation.opcode, first, second, operation.flags)
+            return combiner.emit(Op.INSERTELEMENT, type, [splat(type, floats.quiet_nan(type.element)), result, index])
+    return None
+
+
+def _may_be_nan(value: Value | None) -> bool:
+    return isinstance(value, Undefined) or (isinstance(value, Constant) and floats.is_nan(value.type, value.bits))
 
 
 def _bitcast(combiner: Combiner, source: Value, type: Type) -> Value | None:

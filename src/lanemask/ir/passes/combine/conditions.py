@@ -1,11 +1,16 @@
 """Comparisons, selects and branches. A literal operand of a comparison goes to the right."""
 
-from lanemask.ir import types
+from typing import Final
+
+from lanemask.ir import floats, types
+from lanemask.ir.builder import before
 from lanemask.ir.constants import Constant, Undefined, is_constant, same_value, sign_extend
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Op, Predicate, swapped_predicate
+from lanemask.ir.opcodes import Op, Predicate, inverted_predicate, swapped_predicate
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand
 from lanemask.ir.passes.combine.narrowing import is_extended
+
+_EXTREMES: Final = {Predicate.OGT: "llvm.maxnum", Predicate.OLT: "llvm.minnum"}
 
 
 def simplify_comparison(combiner: Combiner, comparison: Instruction) -> Value | None:
@@ -39,6 +44,10 @@ def simplify_select(combiner: Combiner, select: Instruction) -> Value | None:
         return combiner.emit(Op.SELECT, select.type, [condition.operands[0], if_false, if_true], select.flags)
     if select.type is types.I1 and isinstance(if_true, Constant) and isinstance(if_false, Constant):
         return combiner.with_constant(Op.XOR, condition, if_false.bits)
+    if isinstance(condition, Instruction) and condition.opcode == Op.FCMP and combiner.has_narrow_registers:
+        extreme = _extreme(select, condition)
+        if extreme is not None:
+            return extreme
     for index in range(1, 3):
         choice = select.operands[index]
         if isinstance(choice, Instruction) and choice.opcode == Op.SELECT and choice.operands[0] is condition:
@@ -59,6 +68,25 @@ def simplify_branch(branch: Instruction) -> None:
 
 def _is_poison(value: Value) -> bool:
     return isinstance(value, Undefined) and value.is_poison
+
+
+def _extreme(select: Instruction, test: Instruction) -> Value | None:
+    """`x > c ? x : c` and its kin, if they give `c` for a NaN. Arithmetic gives no signalling one."""
+    value, bound = test.operands
+    if not isinstance(bound, Constant) or not isinstance(value, Instruction) or test.use_count > 1:
+        return None
+    if not (Op.FADD <= value.opcode <= Op.FMUL or value.opcode == Op.FPTRUNC) or value.type is types.BFLOAT:
+        return None
+    keeps = test.variant if select.operands[1] is value else inverted_predicate(Op.FCMP, test.variant)
+    kept, other = (1, 2) if select.operands[1] is value else (2, 1)
+    if select.operands[kept] is not value or not same_value(select.operands[other], bound):
+        return None
+    is_zero = bound.bits & ~floats.sign_bit(bound.type) == 0
+    wins_ties = keeps == (Predicate.OLT if bound.bits else Predicate.OGT)  # as the hardware puts -0 below 0
+    if floats.is_nan(bound.type, bound.bits) or (is_zero and not wins_ties):
+        return None
+    name = _EXTREMES.get(keeps & ~Predicate.EQUAL)
+    return None if name is None else before(select).intrinsic(name, value.type, [value, bound])
 
 
 def _decided(combiner: Combiner, predicate: int, value: Value, bound: Constant) -> Value | None:

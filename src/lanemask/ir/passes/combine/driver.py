@@ -18,7 +18,7 @@ from lanemask.ir.model import Function, Instruction, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.combine.addresses import simplify_address
 from lanemask.ir.passes.combine.arithmetic import simplify_float, simplify_integer
-from lanemask.ir.passes.combine.casts import simplify_cast, simplify_extraction, simplify_insertion
+from lanemask.ir.passes.combine.casts import simplify_cast, simplify_extraction, simplify_insertion, simplify_pair
 from lanemask.ir.passes.combine.combiner import Combiner
 from lanemask.ir.passes.combine.conditions import simplify_branch, simplify_comparison, simplify_select
 from lanemask.ir.passes.dead_code import remove_dead_code
@@ -58,7 +58,7 @@ def _simplify(combiner: Combiner, instruction: Instruction) -> Value | None:
         if Op.TRUNC <= opcode <= Op.FREEZE and opcode != Op.FNEG:
             return simplify_cast(combiner, instruction)
         if instruction.type.is_vector:
-            return None
+            return simplify_pair(combiner, instruction)
         if opcode <= Op.XOR:
             return simplify_integer(combiner, instruction)
         return simplify_float(instruction) if opcode <= Op.FNEG else simplify_comparison(combiner, instruction)

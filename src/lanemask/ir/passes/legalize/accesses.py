@@ -188,17 +188,27 @@ def split_offset(layout: DataLayout, gep: Instruction) -> Offset:
 
 
 def to_byte_offsets(emit: Emitter, layout: DataLayout, gep: Instruction) -> Value:
-    """One step for each variable index, then one for all the constants."""
+    """One step for each variable index, then one for all the constants. `gep` itself becomes the last."""
     type = offset_type(layout, gep.type)
     offset = split_offset(layout, gep)
     scale_flags = (Flag.NSW if gep.flags & Flag.NUSW else 0) | gep.flags & Flag.NUW
     flags = 0 if offset.is_reordered else gep.flags  # in another order, the steps may leave the object
     pointer = gep.operands[0]
+    step: Value | None = None
     for index, stride in offset.terms:
+        if step is not None:
+            pointer = emit.offset(pointer, step, flags)
         step = emit.resize(index, type, is_signed=True)
         if stride & stride - 1:
             step = emit.binary(Op.MUL, step, Constant(type, stride), scale_flags)
         elif stride > 1:
             step = emit.binary(Op.SHL, step, Constant(type, stride.bit_length() - 1), scale_flags)
-        pointer = emit.offset(pointer, step, flags)
-    return emit.offset(pointer, Constant(type, offset.constant), flags) if offset.constant else pointer
+    if offset.constant:
+        pointer = pointer if step is None else emit.offset(pointer, step, flags)
+        step = Constant(type, offset.constant)
+    if step is None:
+        return pointer
+    gep.set_operands([pointer, step])
+    gep.subject_type = types.I8
+    gep.flags = flags
+    return gep

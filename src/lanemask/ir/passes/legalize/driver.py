@@ -78,6 +78,8 @@ class _Legalizer:
             self._visit_access(instruction)
         elif opcode < Op.ADD or opcode > Op.ALLOCA:
             self._keep(instruction)
+        elif opcode == Op.GEP and instruction.type.is_pointer:
+            self._visit_address(instruction)
         elif not self._has_legal_types(instruction):
             self._split(instruction)
         elif Op.UDIV <= opcode <= Op.SREM:
@@ -92,17 +94,14 @@ class _Legalizer:
             return False
         if opcode <= Op.FREM or opcode == Op.SELECT:
             return True
-        operands = instruction.operands
-        source = operands[0].type
-        if opcode == Op.GEP:
-            is_in_bytes = instruction.subject_type is types.I8 and len(operands) == 2
-            return is_in_bytes and operands[1].type is accesses.offset_type(self.layout, type)
+        source = instruction.operands[0].type
         if opcode == Op.PTRTOINT or opcode == Op.INTTOPTR:
             return self.layout.bits(source) == self.layout.bits(type) and is_legal_scalar(source)
         return is_legal_scalar(source) and (opcode != Op.BITCAST or source is not type)
 
     def _replace(self, emit: Emitter, replacement: Value) -> None:
-        emit.replaced.replace_with(replacement)
+        if replacement is not emit.replaced:
+            emit.replaced.replace_with(replacement)
         for instruction in emit.written:
             self.visit(instruction)
 
@@ -118,6 +117,12 @@ class _Legalizer:
         for part in split.parts:
             if phi.type.is_aggregate or not part.type.is_vector:
                 self.visit(part)
+
+    def _visit_address(self, gep: Instruction) -> None:
+        is_in_bytes = gep.subject_type is types.I8 and len(gep.operands) == 2
+        if not is_in_bytes or gep.operands[1].type is not accesses.offset_type(self.layout, gep.type):
+            emit = Emitter(gep)
+            self._replace(emit, accesses.to_byte_offsets(emit, self.layout, gep))
 
     def _visit_access(self, access: Instruction) -> None:
         is_load = access.opcode == Op.LOAD
@@ -141,7 +146,9 @@ class _Legalizer:
             return
         if name:
             emit = Emitter(call)
-            replacement = self.rules.expand(emit, call) or expand_hint(emit, call) or self._vector_intrinsic(emit, call)
+            replacement = self.rules.expand(emit, call)
+            if replacement is None and not name.startswith("llvm.amdgcn.") and not name.startswith("llvm.nvvm."):
+                replacement = expand_hint(emit, call) or self._vector_intrinsic(emit, call)
             if replacement is not None:
                 self._replace(emit, replacement)
                 return
@@ -190,8 +197,6 @@ class _Legalizer:
             return aggregates.split_memberwise(emit, slicer, instruction)
         if type.is_aggregate and operands[0].type.is_vector:
             return vectors.split_paired(emit, slicer, instruction)
-        if opcode == Op.GEP:
-            return accesses.to_byte_offsets(emit, self.layout, instruction)
         return self._in_legal_integers(emit, slicer, instruction)
 
     def _in_legal_integers(self, emit: Emitter, slicer: Slicer, instruction: Instruction) -> Value | None:

@@ -12,6 +12,7 @@ from lanemask.ir.passes.legalize.rules import Rules, arguments_of
 from lanemask.ir.types import Type
 
 REDUCTION_PREFIX: Final = "llvm.vector.reduce."
+_LEAST_FOR_A_TREE: Final = 8
 _REDUCING_OPCODES: Final = {
     "add": Op.ADD,
     "mul": Op.MUL,
@@ -102,10 +103,31 @@ def extract_element(emit: Emitter, slicer: Slicer, instruction: Instruction) -> 
         shifted = emit.lshr(packed, emit.shl(emit.resize(index, packed.type), type.bits.bit_length() - 1))
         return emit.cast(Op.BITCAST, emit.resize(shifted, types.integer(type.bits)), type)
     elements = slicer.elements(vector)
+    if len(elements) >= _LEAST_FOR_A_TREE and index.type.bits >= 32 and not _is_also_written_at(index):
+        return _choose_by_bits(emit, elements, emit.resize(index, types.I32))
     result = elements[0]
     for position in range(1, min(len(elements), 1 << index.type.bits)):
         result = emit.select(emit.test(Predicate.EQ, index, position), elements[position], result)
     return result
+
+
+def _is_also_written_at(index: Value) -> bool:
+    """Then each position is compared with it anyway."""
+    return index.use_count <= _LEAST_FOR_A_TREE and any(user.opcode == Op.INSERTELEMENT for user in index.users())
+
+
+def _choose_by_bits(emit: Emitter, elements: list[Value], index: Value) -> Value:
+    """A tree of selects takes one test for each bit of the index. It is built depth first, so few values live."""
+    bits = [emit.test(Predicate.NE, emit.and_(index, 1 << bit), 0) for bit in range((len(elements) - 1).bit_length())]
+    trees: list[tuple[Value, int]] = []  # with their heights, which fall from each to the next
+    for position, tree in enumerate(elements):
+        height = 0
+        while trees and (trees[-1][1] == height or position == len(elements) - 1):
+            lower, height = trees.pop()
+            tree = emit.select(bits[height], tree, lower)
+            height += 1
+        trees.append((tree, height))
+    return trees[0][0]
 
 
 def insert_element(emit: Emitter, slicer: Slicer, instruction: Instruction) -> Value:

@@ -1,0 +1,132 @@
+"""Optimisations that change how a result is computed: each must fire, and give what NumPy gives."""
+
+import numpy as np
+import pytest
+
+import lanemask
+
+RANDOM = np.random.default_rng(7)
+
+
+def run(body, arrays, target="gfx1100", block=(64,), attributes=""):
+    """`%i` is the work-item's number, and `%p0`, `%p1`, ... point at the arrays. Returns the program."""
+    parameters = ", ".join(f"ptr addrspace(1) %p{index}" for index in range(len(arrays)))
+    text = f"""define amdgpu_kernel void @k({parameters}) {attributes} {{
+entry:
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+{body}
+  ret void
+}}"""
+    program = lanemask.compile(text, target=target)
+    lanemask.launch(program, "k", grid=(1,), block=block, args=arrays)
+    return program
+
+
+def load(name, type, array, index="%i"):
+    return f"{name}.p = getelementptr {type}, ptr addrspace(1) %p{array}, i32 {index}\n{name} = load {type}, ptr addrspace(1) {name}.p\n"  # noqa: E501
+
+
+def store(name, type, array, index="%i"):
+    return f"{name}.q = getelementptr {type}, ptr addrspace(1) %p{array}, i32 {index}\nstore {type} {name}, ptr addrspace(1) {name}.q\n"  # noqa: E501
+
+
+def same_numbers(actual, expected):
+    is_number = ~np.isnan(expected)
+    return (np.isnan(actual) != is_number).all() and actual[is_number].tobytes() == expected[is_number].tobytes()
+
+
+PRIVATE_ROW = f"""
+  %row = alloca [12 x i32], addrspace(5)
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %z = call i32 @llvm.amdgcn.workitem.id.z()
+  %z3 = mul i32 %z, 3
+  %yz = add i32 %y, %z3
+  %yz5 = mul i32 %yz, 5
+  %n = add i32 %yz5, %i
+  %from = getelementptr [12 x i32], ptr addrspace(1) %p0, i32 %n
+  call void @llvm.memcpy.p5.p1.i32(ptr addrspace(5) align 4 %row, ptr addrspace(1) align 4 %from, i32 48, i1 false)
+  {load("%j", "i32", 1, "%n")}
+  %at = getelementptr i32, ptr addrspace(5) %row, i32 %j
+  %v = load i32, ptr addrspace(5) %at
+  {store("%v", "i32", 2, "%n")}"""
+
+
+@pytest.mark.parametrize(("target", "largest"), [("gfx1030", 64), ("gfx942", 256)])
+def test_each_work_item_has_its_own_stack_object_in_lds(target, largest):
+    rows, picks = RANDOM.integers(0, 1 << 30, (60, 12), np.int32), RANDOM.integers(0, 12, 60, np.int32)
+    out = np.zeros(60, np.int32)
+    limit = f'"amdgpu-flat-work-group-size"="1,{largest}"'
+    program = run(PRIVATE_ROW, [rows, picks, out], target, (5, 3, 4), limit)
+    assert (out == rows[np.arange(60), picks]).all()
+    assert (program.kernels["k"].scratch, program.kernels["k"].lds) == (0, 48 * largest)
+
+
+def test_long_divisions_of_small_and_large_operands():
+    magnitudes = [1, 7, 2**31 - 1, 2**31, 2**32 - 1, 2**32, 2**32 + 5, 2**62 + 3]
+    a = np.array([m * (-1 if index == 5 else 1) for m in magnitudes for index in range(8)])
+    b = np.array([m * (-1 if index == 1 else 1) for index in range(8) for m in magnitudes])
+    operations = [(name, left) for left in ("%a", "%word") for name in ("udiv", "sdiv", "urem", "srem")]
+    body = load("%a", "i64", 0) + load("%b", "i64", 1) + "%word = and i64 %a, 4294967295\n"
+    for index, (name, left) in enumerate(operations):
+        body += f"%r{index} = {name} i64 {left}, %b\n" + store(f"%r{index}", "i64", 2 + index)
+    results = [np.zeros(64, np.int64) for _ in operations]
+    assert "v_rcp_f32" in run(body, [a, b, *results]).text
+    for (name, left), result in zip(operations, results, strict=True):
+        x = a if left == "%a" else a & 0xFFFFFFFF
+        x, y = (x.view(np.uint64), b.view(np.uint64)) if name[0] == "u" else (x, b)
+        remainder = np.fmod(x, y)
+        assert (result.view(x.dtype) == (remainder if "rem" in name else (x - remainder) // y)).all(), (name, left)
+
+
+@pytest.mark.parametrize("count", [8, 11, 13])
+def test_an_element_is_chosen_by_the_bits_of_its_index(count):
+    table, picks, out = np.arange(100, 100 + count, dtype=np.int32), np.arange(64, dtype=np.int32) % count, np.zeros(64, np.int32)
+    body = load("%t", f"<{count} x i32>", 0, "0") + load("%j", "i32", 1)
+    body += f"%v = extractelement <{count} x i32> %t, i32 %j\n" + store("%v", "i32", 2)
+    assert run(body, [table, picks, out]).text.count("v_cmp") <= 4
+    assert (out == table[picks]).all()
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "gfx1201"])
+def test_mixed_precision_keeps_zeros_denormals_and_infinities(target):
+    edges = np.array([0.0, -0.0, 6e-8, -1.5, 65504, np.inf, np.nan, 0.333], np.float16)
+    pairs = np.stack([np.repeat(edges, 8), np.repeat(edges[::-1], 8)], 1)
+    y = np.tile(np.array([0.0, -0.0, 1e-40, 1.5, -3e38, 1.0004883, -np.inf, 0.1], np.float32), 8)
+    narrow, wide = np.zeros((64, 2), np.float16), np.zeros(64, np.float32)
+    body = f"""{load("%h", "<2 x half>", 0)}{load("%y", "float", 1)}
+  %low = extractelement <2 x half> %h, i32 0
+  %high = extractelement <2 x half> %h, i32 1
+  %a = fpext half %low to float
+  %b = fpext half %high to float
+  %difference = fsub float %y, %a
+  %product = fmul float %a, %y
+  %first = fptrunc float %difference to half
+  %second = fptrunc float %product to half
+  %one = insertelement <2 x half> poison, half %first, i32 0
+  %both = insertelement <2 x half> %one, half %second, i32 1
+  {store("%both", "<2 x half>", 2)}{store("%b", "float", 3)}"""
+    text = run(body, [pairs, y, narrow, wide], target).text
+    assert "v_fma_mixhi_f16" in text and text.count("v_fma_mix_f32") >= 2
+    a = pairs[:, 0].astype(np.float32)
+    with np.errstate(all="ignore"):
+        assert same_numbers(narrow, np.stack([y - a, a * y], 1).astype(np.float16))
+    assert same_numbers(wide, pairs[:, 1].astype(np.float32))
+
+
+def test_a_select_becomes_an_extreme_only_where_zeros_and_nans_agree():
+    x = np.resize(np.array([0.0, -0.0, np.nan, 1.0, -1.0, 2.5, 3.0, -np.inf], np.float32), 64)
+    tests = {"ogt": np.greater, "oge": np.greater_equal, "olt": np.less, "ult": lambda x, c: ~(x >= c)}
+    cases = [(name, bound, keeps) for name in tests for bound in (0.0, -0.0, 2.5) for keeps in (True, False)]
+    body = load("%w", "float", 0)
+    for index, (name, bound, keeps) in enumerate(cases):
+        choices = f"float %x, float {bound}" if keeps else f"float {bound}, float %x"
+        body += f"%x{index} = fmul float %w, {index + 2}.0\n%c{index} = fcmp {name} float %x{index}, {bound}\n"
+        body += f"%r{index} = select i1 %c{index}, {choices.replace('%x', f'%x{index}')}\n"
+        body += f"%at{index} = add i32 %i, {64 * index}\n" + store(f"%r{index}", "float", 1, f"%at{index}")
+    out = np.zeros((len(cases), 64), np.float32)
+    text = run(body, [x, out]).text
+    assert "max_f32" in text and "min_f32" in text
+    for index, (name, bound, keeps) in enumerate(cases):
+        value = x * np.float32(index + 2)
+        expected = np.where(tests[name](value, bound) == keeps, value, np.float32(bound))
+        assert same_numbers(out[index], expected), (name, bound, keeps)
