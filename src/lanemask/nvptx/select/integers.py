@@ -66,7 +66,11 @@ def select_binary(select: Selector, instruction: Instruction) -> None:
         width = "pred"
     else:
         width = _WIDTH_NAMES[select.bits(instruction.type)]
-        name = "ADD16x2" if opcode == Op.ADD and instruction.type.is_vector else _name(opcode, select.bits(instruction.type))
+        name = (
+            "ADD16x2"
+            if opcode == Op.ADD and instruction.type.is_vector
+            else _name(opcode, select.bits(instruction.type))
+        )
     if opcode == Op.XOR and is_constant(right, -1):
         result = select.compute("NOT_pred" if width == "pred" else "NOT_b" + width, [select.operand(left)])
     elif opcode == Op.SUB and width != "pred" and is_constant(left, 0):

@@ -115,7 +115,12 @@ def emit_store(select: Selector, transfer: Transfer, lanes: list[Operand]) -> No
     address = transfer.address
     width = max(transfer.bits, 16)
     name = f"ST_i{width}" if transfer.count == 1 else f"STV_i{width}_v{transfer.count}"
-    modifiers = [immediate(transfer.order), immediate(transfer.scope), immediate(address.space), immediate(transfer.bits)]
+    modifiers = [
+        immediate(transfer.order),
+        immediate(transfer.scope),
+        immediate(address.space),
+        immediate(transfer.bits),
+    ]
     select.emit(name, lanes + modifiers + [address.base, immediate(address.offset)]).accesses = [transfer.access]
 
 
