@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from lanemask.backends import NVPTX, Backend, find_backend, with_wave_size
-from lanemask.core.errors import Error, Location, internal_error
+from lanemask.core.errors import Error, InternalError, Location, internal_error
 from lanemask.core.files import as_text, read_file
 from lanemask.core.program import Program
 from lanemask.ir import model as ir
@@ -50,10 +50,8 @@ def compile(
     try:
         module = compilation.lower(text)
         return _owning(compilation.backend.emit(module), module)
-    except Error:
-        raise
     except Exception as cause:
-        raise internal_error("the compiler", cause, Location(name)) from cause
+        raise compilation.reported(cause, text)  # noqa: B904, since it may be `cause` itself
     finally:
         if was_collecting:
             gc.enable()
@@ -139,6 +137,7 @@ def _missing_from_libdevice(source: ir.Module) -> ir.Function | None:
 class Compilation:
     def __init__(self, name: str, processor: str, features: str, options: Options, link: Sequence[str] = ()) -> None:
         self.name = name
+        self._flags = ["--target", processor, f"--features={features}", f"--fp-contract={options.fp_contract}"]
         try:
             self.backend: Backend = find_backend(processor, features, options)
         except Error as error:
@@ -188,6 +187,21 @@ class Compilation:
         module = self.read(text)
         run_pipeline(self.backend.pipeline, module, observer)
         return module
+
+    def reported(self, cause: Exception, text: str, is_mir: bool = False) -> Error:
+        """The error to raise for what compiling `text` has raised. A crash leaves a reproducer."""
+        if isinstance(cause, MemoryError):
+            return Error("out of memory", Location(self.name))
+        error = cause if isinstance(cause, Error) else internal_error("the compiler", cause, Location(self.name))
+        if isinstance(error, InternalError):
+            from lanemask.core.reproducer import save_reproducer
+
+            options = self.backend.target.options
+            flags = self._flags + ([] if options.optimize else ["-O0"])
+            flags += [f"--disable-pass={name}" for name in options.disabled]
+            flags += [f"--link={os.path.abspath(library.name)}" for library in self._libraries]
+            save_reproducer(error, text, flags, is_mir)
+        return error
 
     def resume(self, text: str) -> Module:
         """The final machine IR, from MIR that lanemask printed on the way there."""

@@ -1,6 +1,8 @@
 """What is too large, too foreign or lanemask's own fault ends in one error; docs/limits.md states the limits."""
 
 import pickle
+import shlex
+import tempfile
 from pathlib import Path
 
 import harness
@@ -13,6 +15,7 @@ from lanemask.cli.status import exit_status
 from lanemask.core.errors import InternalError
 from lanemask.driver import Compilation
 from lanemask.ir.passes.kinds import FunctionPass
+from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 from lanemask.ir.target import Options
 from lanemask.mir.manager import run_pass
 
@@ -120,6 +123,20 @@ def test_a_crash_names_its_pass():
     with pytest.raises(InternalError, match=r"k.ll: error: the pass broken crashed .*IndexError.* own fault") as caught:
         run_pass(FunctionPass("broken", lambda function: function.blocks[9]), module)
     assert isinstance(caught.value.__cause__, IndexError)
+
+
+def test_a_crash_saves_an_input_that_crashes_again(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(LOWER_SWITCH, "run", lambda function: function.blocks[9])
+    with pytest.raises(InternalError, match="the pass lower-switch crashed") as caught:
+        lanemask.compile(SAXPY, "gfx1100", "+cumode", optimize=False)
+    [saved] = tmp_path.iterdir()
+    assert str(saved) in str(caught.value)
+    command = saved.read_text().partition("\n")[0].removeprefix("; RUN: lanemask ")
+    assert command == "compile %s --target gfx1100 --features=+cumode --fp-contract=on -O0"
+    assert main(shlex.split(command.replace("%s", str(saved)))) == 1
+    assert "the pass lower-switch crashed" in capsys.readouterr().err
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_command_that_crashes_shows_no_traceback(capsys):

@@ -14,7 +14,7 @@ from lanemask.backends import find_backend
 from lanemask.cli.compile import compile_file, formats_of
 from lanemask.cli.files import STANDARD_STREAM, protect_inputs
 from lanemask.cli.statistics import print_statistics
-from lanemask.core.errors import Error, Location, internal_error
+from lanemask.core.errors import Error, Location
 from lanemask.core.program import Kernel
 from lanemask.ir.target import Options
 
@@ -62,7 +62,5 @@ def _attempt(options: Namespace | SimpleNamespace, source: str, output: str) -> 
         return Error(f"cannot write it: {error.strerror}", Location(output))
     except Error as error:
         return error
-    except Exception as cause:
-        return internal_error("the compiler", cause, Location(source))
     finally:
         gc.collect()  # the collector is off, and this process goes on to other inputs

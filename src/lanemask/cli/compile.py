@@ -90,9 +90,13 @@ def compile_file(options: Namespace | SimpleNamespace, source: str, output: str)
     if format not in formats:
         message = f"cannot write .{format} for {options.target}: the suffix must be one of .{', .'.join(formats)}"
         raise Error(message, Location(output))
-    module = compilation.resume(text) if source.lower().endswith(".mir") else compilation.lower(text)
-    code = _code(compilation, module, format)
-    kernels = compilation.backend.describe(module) if options.stats else []
+    is_mir = source.lower().endswith(".mir")
+    try:
+        module = compilation.resume(text) if is_mir else compilation.lower(text)
+        code = _code(compilation, module, format)
+        kernels = compilation.backend.describe(module) if options.stats else []
+    except Exception as cause:
+        raise compilation.reported(cause, text, is_mir)  # noqa: B904, since it may be `cause` itself
     write_bytes(output, code)
     return kernels
 
