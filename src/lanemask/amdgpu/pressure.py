@@ -114,7 +114,10 @@ def _vector_budget(function: Function, peak: int) -> int:
     """All that the occupancy leaves, which the function's own peak and its LDS have decided."""
     target, info = subtarget_of(function), info_of(function)
     if info.is_entry:
-        waves = min(waves_for_vgprs(target, peak + max(_HEADROOM, peak // 4)), waves_for_lds(target, function.source, info.lds_size))
+        waves = min(
+            waves_for_vgprs(target, peak + max(_HEADROOM, peak // 4)),
+            waves_for_lds(target, function.source, info.lds_size),
+        )
         budget = vgprs_for_waves(target, max(min(waves, requested_waves(target, function.source)[1]), 1))
     else:
         budget = max(peak, _CALLER_SAVED_VECTORS)
