@@ -80,7 +80,11 @@ def test_long_divisions_of_small_and_large_operands():
 
 @pytest.mark.parametrize("count", [8, 11, 13])
 def test_an_element_is_chosen_by_the_bits_of_its_index(count):
-    table, picks, out = np.arange(100, 100 + count, dtype=np.int32), np.arange(64, dtype=np.int32) % count, np.zeros(64, np.int32)
+    table, picks, out = (
+        np.arange(100, 100 + count, dtype=np.int32),
+        np.arange(64, dtype=np.int32) % count,
+        np.zeros(64, np.int32),
+    )
     body = load("%t", f"<{count} x i32>", 0, "0") + load("%j", "i32", 1)
     body += f"%v = extractelement <{count} x i32> %t, i32 %j\n" + store("%v", "i32", 2)
     assert run(body, [table, picks, out]).text.count("v_cmp") <= 4

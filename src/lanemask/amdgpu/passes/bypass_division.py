@@ -30,7 +30,9 @@ def bypass_divisions(function: Function, divisions: list[Instruction]) -> None:
         if not is_signed_division(division.opcode) and known.maximum(dividend) >> 32 == 0:
             _divide_word(division)
         elif not is_wide:
-            groups.setdefault((division.block, dividend, divisor, is_signed_division(division.opcode)), []).append(division)
+            groups.setdefault((division.block, dividend, divisor, is_signed_division(division.opcode)), []).append(
+                division
+            )
     for group in reversed(groups.values()):  # so that no instruction moves twice
         _bypass(function, group)
 
@@ -43,7 +45,9 @@ def _divide_word(division: Instruction) -> None:
     never_zero = build.binary(Op.OR, build.resize(divisor, types.I32), high)
     result = build.binary(division.opcode, dividend, never_zero)
     zero = Constant(types.I32, 0)
-    chosen = build.select(build.compare(Predicate.EQ, high, zero), result, dividend if is_remainder(division.opcode) else zero)
+    chosen = build.select(
+        build.compare(Predicate.EQ, high, zero), result, dividend if is_remainder(division.opcode) else zero
+    )
     division.replace_with(build.resize(chosen, types.I64))
 
 

@@ -66,7 +66,11 @@ def narrow_into_high_half(target: Subtarget, mobility: Mobility, permute: Instru
     if narrowing is None or not selector.is_immediate or selector.value != _LOW_HALVES or low.sub:
         return False
     operation = narrowing.opcode
-    if not isinstance(operation, GcnOpcode) or operation.base != "V_CVT_F16_F32" or operation.long_form is not operation:
+    if (
+        not isinstance(operation, GcnOpcode)
+        or operation.base != "V_CVT_F16_F32"
+        or operation.long_form is not operation
+    ):
         return False
     if high.register.use_count != 1 or low.register.use_count != 1 or low.register.register_class.bank != Bank.VGPR:
         return False
