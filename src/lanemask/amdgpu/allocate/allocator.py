@@ -21,6 +21,7 @@ from lanemask.amdgpu.allocate.liveness import find_liveness
 from lanemask.amdgpu.allocate.movers import ScalarMover, VectorMover, slots_needed
 from lanemask.amdgpu.allocate.program import NOWHERE, Program, Value, Web
 from lanemask.amdgpu.allocate.rewriting import add_live_ins, rewrite
+from lanemask.amdgpu.allocate.segments import is_overcrowded, make_segments
 from lanemask.amdgpu.allocate.spilling import CLOSE, spill
 from lanemask.amdgpu.convention import members, scalars_to_preserve
 from lanemask.amdgpu.function_info import info_of
@@ -35,14 +36,14 @@ from lanemask.mir.model import NO_REGISTER, Function, Module, Register
 def _fit(function: Function, program: Program) -> Assignment:
     """Slack grows at least every other round, until nothing but the operands of one step is left in registers."""
     find_liveness(program)
-    assignment = assign(program, coalesce(program), False)
-    if assignment.failed and program.file.spare == NOWHERE:
-        keep_spare(program)
+    assignment = None if is_overcrowded(program) else _try_to_assign(program, False)
     rounds = 0
-    while assignment.failed:
+    while assignment is None or assignment.failed:
+        if program.file.spare == NOWHERE:
+            keep_spare(program)
         spill(program)
         find_liveness(program)
-        assignment = assign(program, coalesce(program), True)
+        assignment = _try_to_assign(program, True)
         rounds += 1
         stuck = assignment.failed if rounds % 2 else _banish(assignment.failed)
         if stuck and not _add_slack(program, stuck):
@@ -50,6 +51,11 @@ def _fit(function: Function, program: Program) -> Assignment:
             count = program.file.allowed.bit_count()
             raise function.source.error(f"an instruction needs more than the {count} {kind} registers that are free")
     return assignment
+
+
+def _try_to_assign(program: Program, lists_failures: bool) -> Assignment:
+    make_segments(program)
+    return assign(program, coalesce(program), lists_failures)
 
 
 def _banish(failed: list[Web]) -> list[Web]:

@@ -20,6 +20,12 @@ class LiveSet:
         index = bit >> _SHIFT
         return index < len(self._chunks) and self._chunks[index] >> (bit & _LAST) & 1 != 0
 
+    def count(self) -> int:
+        return sum([chunk.bit_count() for chunk in self._chunks])
+
+    def intersection(self, other: LiveSet) -> LiveSet:
+        return LiveSet([own & theirs for own, theirs in zip(self._chunks, other._chunks, strict=False)])
+
     def changed(self, removed: list[int], added: list[int]) -> LiveSet:
         if not removed and not added:
             return self

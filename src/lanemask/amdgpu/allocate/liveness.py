@@ -1,4 +1,4 @@
-"""Where each value is live, as segments of numbered points. Moves and constants that nothing reads are dropped.
+"""Which values are live into and out of each block. Moves and constants that nothing reads are dropped.
 
 Values that leave their block get a bit in the blocks' live sets, which Boissinot's two passes over SSA form fill in.
 SGPRs are live along the wave's edges. VGPRs are live along each lane's, which are the same but for `Region.bypass`.
@@ -35,7 +35,6 @@ class _Liveness:
             has_grown = False
             for region in reversed(program.regions):
                 has_grown |= self._flow(region)
-        self._make_segments()
 
     def _scan(self, region: Region) -> None:
         """Regions come in postorder, so every read of a value has been seen by the time that its write is."""
@@ -116,50 +115,6 @@ class _Liveness:
             for successor in region.successors:
                 if successor.number < region.number:
                     region.live_out = region.live_out.union(successor.live_in)
-
-    def _make_segments(self) -> None:
-        program = self.program
-        for value in program.inputs:
-            value.add_segment(0, 1, value)
-        point = 0
-        live = NOTHING_LIVE
-        for region in program.regions:
-            if live is not region.live_in:
-                for bit in live.without(region.live_in):
-                    program.shared[bit].segments[-1].end = point
-                for bit in region.live_in.without(live):
-                    value = program.shared[bit]
-                    value.add_segment(point, point + 1, value.origin)
-            region.start = point
-            region.end = point + 2 * len(region.steps)
-            for step in region.steps:
-                _extend_segments(step, point, region)
-                point += 2
-            live = region.live_out
-        for bit in live.without(NOTHING_LIVE):
-            program.shared[bit].segments[-1].end = point
-
-
-def _extend_segments(step: Step, point: int, region: Region) -> None:
-    for move in step.moves:
-        source, target = move.source, move.target
-        if source.is_carrier and not (source.segments and source.segments[-1].start == point):
-            source.add_segment(point, point + 1, source)
-        elif source.home <= Home.SLOT:
-            source.segments[-1].end = point + 1
-        if target.is_carrier:
-            target.add_segment(point + 1, region.end, source.origin)
-        else:
-            target.add_segment(point + 1, point + 2, target.origin)
-    for site in step.reads:
-        for value in site.values:
-            if value.home != Home.UNDEFINED:
-                value.segments[-1].end = point + 1
-            elif any(write.is_early for write in step.writes):
-                value.add_segment(point, point + 1, value)
-    for site in step.writes:
-        for value in site.values:
-            value.add_segment(point if site.is_early else point + 1, point + 2, value)
 
 
 def find_bypasses(program: Program, target: Subtarget) -> None:
