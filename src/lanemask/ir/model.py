@@ -236,10 +236,14 @@ class Instruction(Value):
 
     def incoming(self, predecessor: Block) -> Value:
         """A phi's value on the edge from `predecessor`."""
-        index = _index_of(predecessor, self.targets)
+        return self.operands[self._index_of(predecessor)]
+
+    def _index_of(self, predecessor: Block) -> int:
+        index = _find_near(predecessor, self.targets, self.block._last_entry)
         if index < 0:
             raise self.error("this phi has no value for one of its block's predecessors")
-        return self.operands[index]
+        self.block._last_entry = index
+        return index
 
     def add_incoming(self, value: Value, predecessor: Block) -> None:
         if self.targets is NO_BLOCKS:
@@ -254,8 +258,7 @@ class Instruction(Value):
 
     def remove_incoming(self, predecessor: Block) -> Value:
         """Drop one of a phi's entries for `predecessor`, and return its value."""
-        index = _index_of(predecessor, self.targets)
-        assert index >= 0
+        index = self._index_of(predecessor)
         self.targets.pop(index)
         value = self.operands.pop(index)
         value.use_count -= 1
@@ -295,6 +298,7 @@ class Block:
         self.first: Instruction | None = None
         self.last: Instruction | None = None
         self.predecessors: list[Block] = []  # one entry for each edge
+        self._last_edge = self._last_entry = 0  # the indices last found among those, and among a phi's
         self.position = NO_POSITION
 
     @property
@@ -360,6 +364,13 @@ class Block:
                     targets[index] = new
             phi = phi.next
 
+    def rename_edge(self, old: Block, new: Block) -> None:
+        """As `rename_predecessor`, for just one edge, and without reading the whole of a wide phi."""
+        phi = self.first
+        while phi is not None and phi.opcode == Op.PHI:
+            phi.targets[phi._index_of(old)] = new
+            phi = phi.next
+
     def split_before(self, instruction: Instruction, name: str = "") -> Block:
         """Move `instruction` and all after it to a new block. This block is left without a terminator."""
         tail = self.function.add_block(name)
@@ -378,7 +389,7 @@ class Block:
         self.function._graph = None
 
     def _drop_predecessor(self, block: Block) -> None:
-        index = _index_of(block, self.predecessors)
+        index = self._last_edge = _find_near(block, self.predecessors, self._last_edge)
         assert index >= 0
         self.predecessors.pop(index)
         self.function._graph = None
@@ -395,14 +406,13 @@ class Block:
         self.predecessors = NO_BLOCKS
 
 
-def _index_of(block: Block, blocks: list[Block]) -> int:
-    """It searches from both ends, since passes take the edges of a wide join in order, or in reverse. -1 if absent."""
-    last = len(blocks) - 1
-    for index in range(last // 2 + 1):
+def _find_near(block: Block, blocks: list[Block], start: int) -> int:
+    """Its index, or -1. Passes take the edges of a wide join in some order, so the next is near the last."""
+    count = len(blocks)
+    for distance in range(count):
+        index = (start + (-(distance >> 1) - 1 if distance & 1 else distance >> 1)) % count
         if blocks[index] is block:
             return index
-        if blocks[last - index] is block:
-            return last - index
     return -1
 
 

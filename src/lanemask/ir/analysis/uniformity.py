@@ -31,6 +31,7 @@ _LANE_BLIND_PREFIXES: Final = tuple(
         "qsad. mqsad. cube fdot sdot udot sudot wave.reduce. make.buffer."
     ).split()
 ) + tuple(f"llvm.nvvm.read.ptx.sreg.{name}" for name in ("ctaid", "nctaid", "ntid", "warpsize"))
+_SHORT_RUN: Final = 8
 
 
 class Uniformity:
@@ -47,6 +48,8 @@ class Uniformity:
         self._divergent_cycles: set[int] = set()
         self._unswept: list[int] = []  # divergent cycles whose outside users are not marked yet
         self._swept: set[int] = set()
+        self._states: set[tuple[int, ...]] = set()  # of `_Paths`
+        self._is_reducible = True
         self._cycle_exits: list[list[int]] = []
         self.has_divergent_branch = False
         if not function.is_kernel:
@@ -133,6 +136,7 @@ class Uniformity:
         forest = self._graph.cycles()
         for cycle in forest.cycles:
             if not cycle.is_reducible:
+                self._is_reducible = False
                 self._leave_at_different_times(cycle)
                 for node in [*forest.nodes(cycle), *self._exits(cycle)]:
                     self._join(node)
@@ -198,7 +202,7 @@ class _Paths:
         self._forest = self._graph.cycles()
         self._order = order
         self._branch = branch
-        self._stride = self._forest.depth(branch) + 1
+        self._stride = len(self._forest.cycles) + 1
         self._labels: dict[int, int] = {}
         self._cycles: dict[int, Cycle] = {}
         self._pending: list[int] = []
@@ -215,7 +219,11 @@ class _Paths:
             self._arrive(key, end, label)
 
     def run(self) -> None:
+        steps = 0
         while len(self._pending) > 1:
+            steps += 1
+            if steps > _SHORT_RUN and self._was_here_before():
+                return
             key = heappop(self._pending)
             label = self._labels[key]
             cycle = self._cycles.get(key)
@@ -228,6 +236,18 @@ class _Paths:
                 ends = self._uniformity._exits(cycle)
             for end in ends:
                 self.follow(node, end, label)
+
+    def _was_here_before(self) -> bool:
+        """Whether another branch's labels stood just so. Each early exit from a deep nest would climb all of it."""
+        if len(self._pending) > _SHORT_RUN or not self._uniformity._is_reducible:
+            return False
+        keys = sorted(self._pending)
+        labels = [self._labels[key] for key in keys]
+        state = tuple(keys + [labels.index(label) for label in labels])
+        seen = self._uniformity._states
+        was_seen = state in seen
+        seen.add(state)
+        return was_seen
 
     def _arrive(self, key: int, node: int, label: int) -> None:
         known = self._labels.get(key)

@@ -81,7 +81,7 @@ def merge_into_predecessor(block: Block) -> None:
         instruction.detach()
         predecessor.insert(instruction)
     for successor in predecessor.successors:
-        successor.rename_predecessor(block, predecessor)
+        successor.rename_edge(block, predecessor)
 
 
 def _bypass(block: Block) -> None:

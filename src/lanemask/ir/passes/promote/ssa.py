@@ -3,6 +3,7 @@
 A variable gets phis only where it is live, or a nest of loops would have one for each counter at every level.
 """
 
+from lanemask.core.dominators import NO_NODE
 from lanemask.ir.builder import Builder
 from lanemask.ir.constants import Undefined
 from lanemask.ir.fold import only_incoming
@@ -53,19 +54,21 @@ class Variables:
                     (written if access.opcode == Op.STORE else readers[access.number]).append(number)
         frontiers = _dominance_frontiers(self._function)
         phis: list[list[Instruction]] = [[] for _ in blocks]
+        last_visited = [-1] * len(blocks)
         liveness = _Liveness(self._function)
-        for variable, work in enumerate(writers):
-            if not readers[variable] or not any(frontiers[number] for number in work):
+        for variable, written in enumerate(writers):
+            if not readers[variable] or not written:
                 continue
-            awaits_phi = liveness.find(variable, readers[variable], work)
+            liveness.start(readers[variable], written)
+            work = written.copy()
             while work:
                 for join in frontiers[work.pop()]:
-                    if awaits_phi[join] == variable:
-                        awaits_phi[join] = -1
+                    if last_visited[join] != variable and liveness.is_live_into(join):
                         phi = Builder(blocks[join], blocks[join].first).phi(self._types[variable])
                         phi.number = variable
                         phis[join].append(phi)
                         work.append(join)
+                    last_visited[join] = variable
         return phis
 
     def _rename(self, accesses: list[list[Instruction]], phis: list[list[Instruction]]) -> None:
@@ -96,24 +99,39 @@ class Variables:
 
 
 class _Liveness:
-    def __init__(self, function: Function) -> None:
-        self._predecessors = function.graph().predecessors
-        self._live = [-1] * len(function.blocks)
-        self._written = [-1] * len(function.blocks)
+    """Of one variable at a time. Its blocks are searched only for a question that dominance cannot answer."""
 
-    def find(self, variable: int, work: list[int], writers: list[int]) -> list[int]:
-        """A list, good until the next call, that has `variable` for the blocks where it is live on entry."""
-        live, written = self._live, self._written
+    def __init__(self, function: Function) -> None:
+        self._graph = function.graph()
+        self._stamp = 0  # what the next two hold for the current variable
+        self._live = [0] * len(function.blocks)
+        self._written = [0] * len(function.blocks)
+        self._unsearched: list[int] = []
+        self._initializer = NO_NODE  # a block that writes it before every read
+
+    def start(self, readers: list[int], writers: list[int]) -> None:
+        dominators = self._graph.dominators()
+        self._stamp += 1
+        self._unsearched = readers
+        first = writers[0]
         for number in writers:
-            written[number] = variable
-        for number in work:
-            live[number] = variable
-        while work:
-            for number in self._predecessors[work.pop()]:
-                if live[number] != variable and written[number] != variable:
-                    live[number] = variable
+            self._written[number] = self._stamp
+            first = number if dominators.depth[number] < dominators.depth[first] else first
+        for number in readers:
+            self._live[number] = self._stamp
+            first = first if first != NO_NODE and number != first and dominators.dominates(first, number) else NO_NODE
+        self._initializer = first
+
+    def is_live_into(self, block: int) -> bool:
+        live, stamp, work = self._live, self._stamp, self._unsearched
+        if self._initializer != NO_NODE and not self._graph.dominators().dominates(self._initializer, block):
+            return False
+        while work and live[block] != stamp:
+            for number in self._graph.predecessors[work.pop()]:
+                if live[number] != stamp and self._written[number] != stamp:
+                    live[number] = stamp
                     work.append(number)
-        return live
+        return live[block] == stamp
 
 
 def _unmark(block: Block) -> list[Instruction]:
