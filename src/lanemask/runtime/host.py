@@ -44,12 +44,9 @@ class HostPointer(NamedTuple):
 
 def loaded(program: Program) -> LoadedProgram:
     """It is loaded on first use, and lives as long as `program`."""
-    known = getattr(program, "_loaded", None)
-    if not isinstance(known, LoadedProgram):
-        known = load_compiled(program, f"<{program.target} code>")
-        if hasattr(program, "_loaded"):
-            program._loaded = known
-    return known
+    if not isinstance(program._loaded, LoadedProgram):
+        program._loaded = load_compiled(program, f"<{program.target} code>")
+    return program._loaded
 
 
 def run_on_host(
