@@ -42,10 +42,11 @@ def test_a_thousand_values_live_past_early_exits():
     for stage in range(stages):
         for index in range(len(names) if stage == stages - 1 else 30):
             name = f"%s{stage}.{index}"
-            lines.append(f"{name} = sub <4 x i32> {names.pop(0)}, {sums}")
-            sums, total = name, values.pop(0) - total
-            names.append(name)
-            values.append(total)
+            lines.append(f"{name} = sub <4 x i32> {names.pop(len(names) // 2)}, {sums}")
+            sums, total = name, values.pop(len(values) // 2) - total
+            if stage < stages - 1:
+                names.insert(0, name)
+                values.insert(0, total)
         expected.append(np.bitwise_xor.reduce(total))
         lines += [
             f"%c{stage} = icmp ne i32 %stop, {stage}",
