@@ -45,6 +45,7 @@ from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 from lanemask.ir.passes.merge_accesses import MERGE_ACCESSES
 from lanemask.ir.passes.promote_allocas import PROMOTE_ALLOCAS
 from lanemask.ir.passes.remove_unreachable import REMOVE_UNREACHABLE
+from lanemask.ir.passes.share_allocas import SHARE_ALLOCAS
 from lanemask.ir.passes.simplify_cfg import SIMPLIFY_CFG
 from lanemask.ir.passes.structurize.driver import STRUCTURIZE
 from lanemask.ir.passes.unroll import UNROLL
@@ -63,6 +64,7 @@ def pipeline() -> list[Pass]:
         DEMOTE_RESULTS,
         PROMOTE_ALLOCAS,
         UNROLL,
+        SHARE_ALLOCAS,
         LOWER_INTRINSICS,
         LOWER_KERNEL_ARGUMENTS,
         INFER_ADDRESS_SPACES,
