@@ -148,7 +148,8 @@ def complaints(function):
     try:
         for address, instruction in enumerate(function.blocks[0].instructions()):
             site = Site(instruction, instruction.opcode, address, address + 1, machine)
-            watch.guard(site, lambda _: None, watch.beginnings(site))(cohort)
+            if (transitions := watch.transitions(site, watch.beginnings(site))) is not None:
+                cohort.hazards = transitions[cohort.hazards]
     except WaveFault as fault:
         return fault.cause
     return ""

@@ -18,8 +18,9 @@ from numpy.typing import DTypeLike, NDArray
 Array = NDArray[Any]
 
 BFLOAT16: Final[np.dtype[Any]] = np.dtype(ml_dtypes.bfloat16)
-_BITS: Final = {2: np.uint16, 4: np.uint32, 8: np.uint64}
+_BITS: Final = {size: np.dtype(f"u{size}") for size in (2, 4, 8)}
 _FRACTION_BITS: Final = {2: 10, 4: 23, 8: 52}
+_BELOW_TIE: Final = np.array(0x0FFFFFFF, np.uint64)  # zero in a double that lies between two narrower floats
 _SPLITTER: Final = 2.0**27 + 1
 _NEGLIGIBLE: Final = 200  # an addend this many binades down only tells which way to round
 
@@ -65,8 +66,8 @@ def fma(a: Array, b: Array, c: Array, rounding: Rounding = Rounding.NEAREST, sca
     if rounding is Rounding.NEAREST and scale is None and a.dtype != BFLOAT16:
         total = product + addend
         result: Array = total.astype(a.dtype)
-        may_be_tie = (bits(total) & 0x0FFFFFFF == 0) & (result != total)
-        if not may_be_tie.any():
+        tail = total.view(_BITS[8]) & _BELOW_TIE
+        if np.count_nonzero(tail) == tail.size or not np.count_nonzero(np.logical_not(tail) & (result != total)):
             return result
     total = _round_to_odd(*_two_sum(product, addend))
     return _narrow(total if scale is None else np.ldexp(total, scale), a.dtype, rounding)

@@ -15,9 +15,10 @@ from lanemask.mir.opcodes import Accepts
 from lanemask.runtime.amdgpu.alu import bind_arithmetic
 from lanemask.runtime.amdgpu.binding import BINDERS
 from lanemask.runtime.amdgpu.coverage import Fidelity, coverage, fidelity
+from lanemask.runtime.amdgpu.layers import RegisterFile, Value, word
 from lanemask.runtime.amdgpu.machine import Machine, Resources
 from lanemask.runtime.amdgpu.operands import Site
-from lanemask.runtime.amdgpu.waves import Cohort, RegisterFile, Tally, Value, word
+from lanemask.runtime.amdgpu.waves import Cohort, Tally
 from lanemask.runtime.dispatch import Dispatch, Stats
 from lanemask.runtime.memory import GlobalMemory
 
@@ -51,7 +52,8 @@ def test_what_is_not_modelled_is_known(processor):
 def test_every_arithmetic_opcode_gives_words(processor):
     target = Subtarget(HSA_TRIPLE, processor)
     code, dispatch = SimpleNamespace(describe=str, has_waits=True), Dispatch("k", (1, 1, 1), (64, 1, 1), ())
-    machine = Machine(target, code, dispatch, range(1), Resources(8, 8, 0, 0), GlobalMemory(), Stats())
+    machine = Machine(target, code, Resources(8, 8, 0, 0))
+    machine.start(dispatch, range(1), GlobalMemory(), Stats())
     forms = {
         form.base: form
         for row in all_rows()
@@ -67,11 +69,13 @@ def test_every_arithmetic_opcode_gives_words(processor):
         action, lanes = bind_arithmetic(site), target.wave_size
         assert (action is None) == (fidelity(forms[base]) is Fidelity.ABSENT), base
         for rows, undefined in ((1, None), (2, word(0x100))) if action else ():
-            cohort = Cohort(RegisterFile(2, lanes), np.arange(2), 0, 0x3F0, Tally(np.zeros(2)), Tally(np.zeros(2)))
+            file = RegisterFile(2, lanes)
+            cohort = Cohort(file, file.everything, 0, 0x3F0, Tally(np.zeros(2)), Tally(np.zeros(2)))
             for unit in site.reads | site.writes:
                 shape = rows, lanes if unit >= registers.FIRST_VGPR and rows > 1 else 1
-                cohort[unit] = Value(np.ones(shape, np.uint32), undefined)
-            cohort[registers.EXEC_LO.number] = cohort[registers.EXEC_HI.number] = Value(word(-1))
+                cohort.put(unit, Value(np.ones(shape, np.uint32), undefined))
+            for half in (registers.EXEC_LO, registers.EXEC_HI):
+                cohort.put(half.number, Value(word(-1)))
             with np.errstate(all="ignore"):
                 action(cohort)
             for array in (part for unit in site.writes for part in (cohort[unit].bits, cohort[unit].undefined_bits)):

@@ -9,10 +9,12 @@ from lanemask.amdgpu.isa.opcodes import Addressing, Fact, Unit
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.buffers import buffer_reader
+from lanemask.runtime.amdgpu.lanes import Lanes
+from lanemask.runtime.amdgpu.layers import ALL_BITS, ZERO
 from lanemask.runtime.amdgpu.operands import Site
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, GlobalPart, Part, PrivatePart, SharedPart
 from lanemask.runtime.amdgpu.watching import tell, verb_of
-from lanemask.runtime.amdgpu.waves import ALL_BITS, ZERO, Cohort, Lanes, forbid_in_waves
+from lanemask.runtime.amdgpu.waves import Cohort, forbid_in_waves
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
 

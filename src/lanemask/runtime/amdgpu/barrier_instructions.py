@@ -8,9 +8,10 @@ import numpy as np
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Counter
 from lanemask.runtime.amdgpu.barriers import LateStore
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
 from lanemask.runtime.amdgpu.machine import Machine
 from lanemask.runtime.amdgpu.operands import Action, Site
-from lanemask.runtime.amdgpu.waves import WHOLE_WAVE, Cohort
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
 _WORKGROUP_BARRIER: Final = 0xFFFF  # -1 in 16 bits

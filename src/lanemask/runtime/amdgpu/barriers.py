@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanemask.runtime.amdgpu.waves import Cohort, Lanes, WaveFault, forbid_in_waves
+from lanemask.runtime.amdgpu.lanes import Lanes
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 from lanemask.runtime.faults import Cause, Facts
 from lanemask.runtime.floats import Array
 

@@ -13,7 +13,7 @@ from lanemask.runtime.amdgpu.alu import bind_arithmetic
 from lanemask.runtime.amdgpu.barrier_instructions import BARRIERS
 from lanemask.runtime.amdgpu.control import CONTROL
 from lanemask.runtime.amdgpu.cross_lane import CROSS_LANE
-from lanemask.runtime.amdgpu.hazards.watch import Beginnings, HazardWatch
+from lanemask.runtime.amdgpu.hazards.watch import Beginnings, HazardWatch, Transitions
 from lanemask.runtime.amdgpu.indexing import INDEXING, apply_index
 from lanemask.runtime.amdgpu.machine import Machine
 from lanemask.runtime.amdgpu.matrix import MATRIX_BINDERS, bind_matrix
@@ -29,11 +29,17 @@ _FREE_HINTS: Final = ("S_CLAUSE", "S_DELAY_ALU")
 _MOST_KEPT: Final = 1 << 14
 
 
-class Step(NamedTuple):
-    site: Site
-    action: Action
-    units: set[int]
-    cost: int
+class Step:
+    __slots__ = ("action", "cost", "following", "hazards", "next_address", "site", "units")
+
+    def __init__(self, site: Site, action: Action, units: set[int], cost: int, hazards: Transitions | None) -> None:
+        self.site = site
+        self.action = action
+        self.units = units
+        self.cost = cost
+        self.hazards = hazards
+        self.next_address = site.next_address
+        self.following: Step | None = None  # once it is bound
 
 
 class _Kept(NamedTuple):
@@ -52,6 +58,8 @@ def _kept_for(*settings: Hashable) -> dict[Hashable, _Kept]:
 def _cost(site: Site) -> int:
     if site.opcode.base == "S_NOP":
         return 1 + (site.instruction.operands[0].value & 15)
+    if site.opcode.base == "MOVES":
+        return len(site.instruction.operands) // 2
     return int(site.opcode.base not in _FREE_HINTS)
 
 
@@ -81,10 +89,9 @@ class Binding:
             kept = kept or self._keep(identity, site, action if is_arithmetic else None)
         units = site.reads | site.writes
         machine.require_declared(units)
-        action = self._hazards.guard(site, action, kept.hazards)
         if machine.dispatch.watcher is not None:
             action = watched(site, action, kept.cost, machine.dispatch.watcher)
-        return Step(site, action, units, kept.cost)
+        return Step(site, action, units, kept.cost, self._hazards.transitions(site, kept.hazards))
 
     def _bind(self, site: Site) -> tuple[Action, bool]:
         binder = self._binders.get(site.opcode.base)

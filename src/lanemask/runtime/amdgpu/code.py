@@ -26,6 +26,7 @@ def branch_target(instruction: Instruction, next_address: int) -> int:
 class Code(ABC):
     has_waits = True  # until a compiler has placed them, every access is complete at once
     has_hazards = True  # likewise, until it has kept the instructions apart
+    outlasts_launch = True  # its instructions are the same in every launch
 
     @abstractmethod
     def fetch(self, address: int) -> tuple[Instruction, int]:

@@ -1,6 +1,6 @@
 """An operation as a function from bits to bits, with its output modifiers and the float mode applied."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Final
 
@@ -12,6 +12,7 @@ from lanemask.runtime.amdgpu.operations.model import Compute, Denormals, FloatMo
 from lanemask.runtime.floats import Array
 
 _OUTPUT_FACTORS: Final = (1.0, 2.0, 4.0, 0.5)
+_VIEW: Final[Callable[..., Array]] = np.ndarray.view
 
 
 @cache
@@ -32,7 +33,7 @@ def _integer_computation(operation: Operation) -> Compute:
     result_type = _bits_type(operation)
 
     def compute(sources: Sequence[Array], mode: int) -> Sequence[Array]:
-        results = function(*[source.view(dtype) for source, dtype in zip(sources, types, strict=True)])
+        results = function(*map(_VIEW, sources, types))
         return (results[0].view(result_type), *results[1:]) if has_several else (results.view(result_type),)
 
     return compute
@@ -63,24 +64,36 @@ def _float_computation(operation: Operation, clamp: bool, omod: int, perturb: bo
     always_flushes, obeys_mode = operation.denormals is Denormals.FLUSHED, operation.denormals is Denormals.BY_MODE
     has_several, result_type, is_float = len(operation.results) > 1, _bits_type(operation), result.is_float
 
-    def compute(sources: Sequence[Array], mode_bits: int) -> Sequence[Array]:
-        values = [source.view(dtype) for source, dtype in zip(sources, types, strict=True)]
-        for index in float_sources:
-            if always_flushes or (obeys_mode and float_mode(mode_bits, values[index].itemsize).flushes_inputs):
-                values[index] = floats.flush(values[index])
+    is_modified, is_perturbed = bool(clamp or omod), perturb and operation.ulps > 0
+
+    @cache
+    def plan(mode_bits: int) -> tuple[list[int], FloatMode, bool]:
+        """The sources to flush, the result's mode, and whether to flush that."""
+        flushed = [
+            index
+            for index in float_sources
+            if always_flushes or (obeys_mode and float_mode(mode_bits, types[index].itemsize).flushes_inputs)
+        ]
         mode = float_mode(mode_bits, result_type.itemsize)
+        return flushed, mode, always_flushes or (obeys_mode and mode.flushes_outputs)
+
+    def compute(sources: Sequence[Array], mode_bits: int) -> Sequence[Array]:
+        values = list(map(_VIEW, sources, types))
+        flushed, mode, flushes_result = plan(mode_bits)
+        for index in flushed:
+            values[index] = floats.flush(values[index])
         outcome = function(*values, mode) if operation.takes_mode else function(*values)
-        first, *others = outcome if has_several else (outcome,)
+        first = outcome[0] if has_several else outcome
         if is_float:
-            if np.count_nonzero(first != first):
+            if np.count_nonzero(np.isnan(first)):
                 first = _with_gpu_nans(first, [values[index] for index in float_sources])
-            if perturb and operation.ulps:
+            if is_perturbed:
                 first = floats.perturb(first, operation.ulps)
-            if clamp or omod or mode.clamps_overflow:
+            if is_modified or mode.clamps_overflow:
                 first = _modified(first, values, mode, clamp, omod)
-            if always_flushes or (obeys_mode and mode.flushes_outputs):
+            if flushes_result:
                 first = floats.flush(first)
-        return (first.view(result_type), *others)
+        return (first.view(result_type), *outcome[1:]) if has_several else (first.view(result_type),)
 
     return compute
 

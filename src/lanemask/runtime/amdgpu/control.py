@@ -9,9 +9,11 @@ from lanemask.amdgpu.isa import registers
 from lanemask.mir.model import Register
 from lanemask.runtime.amdgpu.code import branch_target
 from lanemask.runtime.amdgpu.issue import issuer
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
+from lanemask.runtime.amdgpu.layers import Value, word
 from lanemask.runtime.amdgpu.operands import UNSIGNED, Action, Site
 from lanemask.runtime.amdgpu.operations.model import DENORMAL_SHIFT, ROUNDING_SHIFT
-from lanemask.runtime.amdgpu.waves import WHOLE_WAVE, Cohort, Value, WaveFault, word
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
 
@@ -58,7 +60,20 @@ def _bind_conditional_branch(site: Site) -> Action:
         site.next_address,
     )
 
+    tested, size, if_zero = register.use(), 32, 0
+    if register is not registers.SCC:
+        subtarget = site.machine.target
+        tested, size, if_zero = (
+            (subtarget.vcc if register is registers.SRC_VCCZ else subtarget.exec).use(),
+            subtarget.wave_size,
+            1,
+        )
+    read, places = site.reader(tested, size), (target, following) if if_zero == taken_if else (following, target)
+
     def run(cohort: Cohort) -> list[Cohort]:
+        bits, undefined = read(cohort, WHOLE_WAVE)
+        if undefined is None and (count := np.count_nonzero(bits)) in (0, len(bits)):
+            return [_go_to(cohort, places[bool(count)])]
         parts = cohort.split(test(cohort, WHOLE_WAVE))
         return [_go_to(part, target if value == taken_if else following) for value, part in parts]
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from lanemask.amdgpu.isa.opcodes import Modifier
 from lanemask.runtime.amdgpu.issue import issuer
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
+from lanemask.runtime.amdgpu.layers import ALL_BITS, ZERO, Value, if_any
 from lanemask.runtime.amdgpu.operands import (
     Action,
     Reader,
@@ -16,7 +18,7 @@ from lanemask.runtime.amdgpu.operands import (
     join,
     units_of,
 )
-from lanemask.runtime.amdgpu.waves import ALL_BITS, WHOLE_WAVE, ZERO, Cohort, Lanes, Value, if_any
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
 _PERMUTE_LANES: Final = 32  # on gfx10 and gfx11, LDS permutes stay within each half of a wave64

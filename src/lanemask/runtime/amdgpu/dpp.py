@@ -5,8 +5,10 @@ from typing import Final
 import numpy as np
 
 from lanemask.amdgpu.isa.opcodes import Extension
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
+from lanemask.runtime.amdgpu.layers import if_any
 from lanemask.runtime.amdgpu.operands import Reader, Shadowed, Site, Writer
-from lanemask.runtime.amdgpu.waves import WHOLE_WAVE, Cohort, Lanes, if_any
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
 _FETCH_INACTIVE_8: Final = 0xEA  # DPP8's `fi` operand is the code that stands in src0

@@ -22,16 +22,21 @@ _POLL_COST: Final = 256  # of a backward branch that follows a poll
 
 class Executor:
     def __init__(self, machine: Machine, binders: Binders) -> None:
-        self._machine = machine
+        self.machine = machine
         self._bind = Binding(machine, binders).step
         self._steps: dict[int, Step] = {}
         self._indexed_steps: dict[int, dict[int, Step]] = {}  # by m0, while VGPRs are indexed
+        self._reset()
+
+    def _reset(self) -> None:
         self._ready: dict[int, list[Cohort]] = {}  # by address
         self._set_aside: dict[int, list[Cohort]] = {}
         self._turn_left = _TURN
         self._issued = 0  # no wave has issued more
 
     def run(self, cohort: Cohort) -> None:
+        """The machine may then start another batch, which finds the instructions bound."""
+        self._reset()
         self._ready[cohort.pc] = [cohort]
         with np.errstate(all="ignore"):
             while self._ready:
@@ -42,6 +47,8 @@ class Executor:
     def _take_lowest(self) -> Cohort:
         address = min(self._ready)
         first, *others = self._ready.pop(address)
+        if not others:
+            return first
         if unlike := [other for other in others if other.mode != first.mode]:
             self._ready[address] = unlike
         return (
@@ -50,51 +57,59 @@ class Executor:
 
     def _advance(self, cohort: Cohort) -> None:
         """Run up to a branch, or to where another cohort waits."""
-        steps, ready, loading = self._steps, self._ready, self._machine.scoreboard.loading.keys()
+        ready, loading = self._ready, self.machine.scoreboard.loading.keys()
         issued, clock, address = cohort.issued, cohort.clock, cohort.pc
-        before, successors, index = issued.extra, None, cohort.mode >> INDEXING_SHIFT
-        if index:
-            steps = self._indexed_steps.setdefault(index, {})
+        before, index = issued.extra, cohort.mode >> INDEXING_SHIFT
         try:
-            while successors is None:
+            step = self._step_at(address, index)
+            while True:
+                if loading and not loading.isdisjoint(step.units):
+                    self._check_waits(cohort, step.site)
+                if step.hazards is not None:
+                    cohort.hazards = step.hazards[cohort.hazards]
+                issued.extra += step.cost
+                clock.extra += step.cost
+                if (successors := step.action(cohort)) is not None:
+                    break
+                cohort.pc = step.next_address
+                if cohort.pc in ready:
+                    successors = [cohort]
+                    break
                 address = cohort.pc
-                site, action, units, cost = steps.get(address) or steps.setdefault(address, self._bind(address, index))
-                if not loading.isdisjoint(units):
-                    self._check_waits(cohort, site)
-                issued.extra += cost
-                clock.extra += cost
-                successors = action(cohort)
-                if successors is None:
-                    cohort.pc = site.next_address
-                    if cohort.pc in ready:
-                        successors = [cohort]
+                if step.following is None:
+                    step.following = self._step_at(address, index)
+                step = step.following
             self._issued += issued.extra - before
             self._check_step_limit(cohort)
         except WaveFault as fault:
-            raise report(self._machine, fault, cohort, address) from None
+            raise report(self.machine, fault, cohort, address) from None
         for successor in successors:
             self._schedule(successor, address)
+
+    def _step_at(self, address: int, index: int) -> Step:
+        steps = self._indexed_steps.setdefault(index, {}) if index else self._steps
+        return steps.get(address) or steps.setdefault(address, self._bind(address, index))
 
     def _schedule(self, successor: Cohort, address: int) -> None:
         queue = self._ready
         if successor.pc not in self._steps:
             try:
-                self._machine.code.fetch(successor.pc)
+                self.machine.code.fetch(successor.pc)
             except WaveFault as fault:
-                raise report(self._machine, fault, successor, address) from None
+                raise report(self.machine, fault, successor, address) from None
         if successor.pc <= address:
-            self._turn_left -= _POLL_COST if self._machine.polls else 1
-            self._machine.polls = 0
+            self._turn_left -= _POLL_COST if self.machine.polls else 1
+            self.machine.polls = 0
             if self._turn_left <= 0:
                 self._turn_left, queue = _TURN, self._set_aside
         queue.setdefault(successor.pc, []).append(successor)
 
     def _check_waits(self, cohort: Cohort, site: Site) -> None:
-        self._machine.scoreboard.check(cohort, site.reads, "read")
-        self._machine.scoreboard.check(cohort, site.writes, "overwritten", site.behind)
+        self.machine.scoreboard.check(cohort, site.reads, "read")
+        self.machine.scoreboard.check(cohort, site.writes, "overwritten", site.behind)
 
     def _check_step_limit(self, cohort: Cohort) -> None:
-        limit = self._machine.dispatch.max_steps
+        limit = self.machine.dispatch.max_steps
         if self._issued > limit:
             cause = f"the wave has passed the step limit of {limit} instructions"
             forbid_in_waves(cohort.issued.of(cohort.waves)[:, None] > limit, cause)

@@ -6,8 +6,10 @@ from typing import Final
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Extension, Unit
 from lanemask.mir.model import Instruction, Operand
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
+from lanemask.runtime.amdgpu.layers import ALL_BITS, Value, word
 from lanemask.runtime.amdgpu.operands import Action, Reader, Shadowed, Site, rearranged, units_of, word_at, word_reader
-from lanemask.runtime.amdgpu.waves import ALL_BITS, WHOLE_WAVE, Cohort, Lanes, Value, WaveFault, word
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
 
 INDEXING_SHIFT: Final = 32  # while the mode is on, a cohort's `mode` has the low half of m0 from this bit on
 _INDEXING_ON: Final = 1 << 27  # of MODE
@@ -46,7 +48,7 @@ def _bind_set_indexing(site: Site) -> Action:
         old, new = cohort[unit], word(choice or 0) | (0 if index is None else index(cohort, WHOLE_WAVE) & _INDEX)
         cohort.put(unit, Value(old.bits & kept | new, None if old.undefined is None else old.undefined & kept))
         is_on = verb == "ON" or (verb != "OFF" and bool(cohort.mode & _INDEXING_ON))
-        parts = list(cohort.split(cohort[unit].bits & 0xF0FF * is_on))
+        parts = cohort.split(cohort[unit].bits & 0xF0FF * is_on)
         for m0, part in parts:
             part.mode = part.mode & ALL_BITS & ~_INDEXING_ON | _INDEXING_ON * is_on | m0 << INDEXING_SHIFT
             part.pc = site.next_address
@@ -91,7 +93,7 @@ def _bind_relative_move(site: Site) -> Action:
             cohort.put_lanes(unit, lanes, *value)
 
     def run(cohort: Cohort) -> list[Cohort]:
-        parts = list(cohort.split(index(cohort, WHOLE_WAVE)))
+        parts = cohort.split(index(cohort, WHOLE_WAVE))
         for m0, part in parts:
             move(part, m0)
             part.pc = site.next_address

@@ -12,10 +12,11 @@ from lanemask.runtime.amdgpu import hsa
 from lanemask.runtime.amdgpu.binding import Binders
 from lanemask.runtime.amdgpu.code import Code
 from lanemask.runtime.amdgpu.executor import Executor
+from lanemask.runtime.amdgpu.layers import RegisterFile, Value
 from lanemask.runtime.amdgpu.machine import SCRATCH_BASE, Machine, Resources
 from lanemask.runtime.amdgpu.operations.model import DX10_CLAMP_SHIFT, IEEE_SHIFT
 from lanemask.runtime.amdgpu.startup import Inputs, Runs, inputs_of, unasked
-from lanemask.runtime.amdgpu.waves import Cohort, RegisterFile, Tally, Value
+from lanemask.runtime.amdgpu.waves import Cohort, Tally
 from lanemask.runtime.dispatch import Dispatch, Extent, Parameter, Signature, Stats
 from lanemask.runtime.memory import GlobalMemory
 
@@ -44,7 +45,7 @@ class Declaration:
     name: str
     arguments: list[Argument]
     kernarg_size: int
-    resources: Resources  # without the LDS that a launch adds
+    resources: Resources
     max_block: int
     required_block: Extent | None
     mode: int
@@ -56,6 +57,7 @@ class Kernel(ABC):
         self.entry = entry
         self.name = declaration.name
         self._declaration = declaration
+        self._idle: dict[bool, Executor] = {}  # with the instructions that earlier launches bound, by `perturb`
         self._check_sizes()
         self.signature = Signature(
             self.name,
@@ -82,9 +84,16 @@ class Kernel(ABC):
         batch = max(waves // -(-dispatch.block_size // wave_size), 1)
         if dispatch.watcher is not None:
             dispatch.watcher.start(self.target.processor, wave_size)
+        is_shareable = code.outlasts_launch and dispatch.watcher is None  # a watcher is bound into the instructions
+        executor = self._idle.pop(dispatch.perturb, None) if is_shareable else None
+        machine = Machine(self.target, code, static) if executor is None else executor.machine
         for groups in dispatch.batches(batch):
-            machine = Machine(self.target, code, dispatch, groups, resources, memory, stats)
-            Executor(machine, binders).run(self._start(machine, inputs_of(machine, pointers, kernarg)))
+            machine.start(dispatch, groups, memory, stats)
+            executor = executor or Executor(machine, binders)
+            executor.run(self._start(machine, inputs_of(machine, pointers, kernarg)))
+            machine.stop()
+        if is_shareable and executor is not None:
+            self._idle[dispatch.perturb] = executor
         return stats
 
     def _place_inputs(
@@ -112,7 +121,9 @@ class Kernel(ABC):
         if self.target.generation >= 12:  # it has neither bit, and behaves so
             mode = mode & ~(1 << IEEE_SHIFT) | 1 << DX10_CLAMP_SHIFT
         file = RegisterFile(machine.wave_count, machine.wave_size)
-        cohort = Cohort(file, waves, self.entry, mode, Tally(np.zeros_like(waves)), Tally(np.zeros_like(waves)))
+        cohort = Cohort(
+            file, file.everything, self.entry, mode, Tally(np.zeros_like(waves)), Tally(np.zeros_like(waves))
+        )
         for first, values in self.preloads(machine, inputs) + unasked(machine):
             for unit, bits in enumerate(values, first):
                 cohort.put(unit, Value(bits.astype(np.uint32)))

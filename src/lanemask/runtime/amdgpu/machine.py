@@ -10,8 +10,10 @@ from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, SGPR_COUNT, UN
 from lanemask.amdgpu.target import Subtarget
 from lanemask.runtime.amdgpu.barriers import Barriers
 from lanemask.runtime.amdgpu.code import Code
+from lanemask.runtime.amdgpu.lanes import Lanes
+from lanemask.runtime.amdgpu.layers import ALL_BITS
 from lanemask.runtime.amdgpu.waits import Access, Scoreboard
-from lanemask.runtime.amdgpu.waves import ALL_BITS, Cohort, Lanes, WaveFault, forbid_in_waves, unit_name
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves, unit_name
 from lanemask.runtime.dispatch import Dispatch, Stats
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import GlobalMemory
@@ -27,49 +29,50 @@ class Resources:
 
     vgprs: int
     sgprs: int
-    lds: int  # bytes for each workgroup
+    lds: int  # bytes for each workgroup, without those that a launch adds
     scratch: int  # bytes for each lane
     agprs: int = 0
 
 
 class Machine:
-    def __init__(
-        self,
-        target: Subtarget,
-        code: Code,
-        dispatch: Dispatch,
-        groups: range,
-        resources: Resources,
-        memory: GlobalMemory,
-        stats: Stats,
-    ) -> None:
+    """Bound instructions hold on to it, and to its scoreboard, from one batch to the next."""
+
+    def __init__(self, target: Subtarget, code: Code, resources: Resources) -> None:
         self.target = target
         self.code = code
-        self.dispatch = dispatch
-        self.groups = groups
         self.resources = resources
         self.wave_size = target.wave_size
-        self.waves_per_group = -(-dispatch.block_size // target.wave_size)
-        self.wave_count = len(groups) * self.waves_per_group
-        in_group = np.arange(self.waves_per_group * self.wave_size).reshape(-1, self.wave_size)
-        self.local_ids = np.tile(in_group, (len(groups), 1))  # by wave and lane, with x varying fastest
-        self.work_items = self.local_ids < dispatch.block_size
-        self.memory = memory
-        self.shared = SharedMemory(len(groups), resources.lds)
-        self.private = PrivateMemory(self.local_ids.size, resources.scratch)
         self.scoreboard = Scoreboard(target, code)
-        self.barriers = Barriers(self.work_items, self.waves_per_group)
-        self.stats = stats
         self._files = {  # the units of each register file that are declared, and its end
             "SGPRs": (range(max(resources.sgprs, 0)), SGPR_COUNT),
             "VGPRs": (range(FIRST_VGPR, FIRST_VGPR + max(resources.vgprs, 0)), FIRST_AGPR),
             "AGPRs": (range(FIRST_AGPR, FIRST_AGPR + resources.agprs), UNIT_COUNT),
         }
         self._undeclared = set[int]().union(*[range(declared.stop, end) for declared, end in self._files.values()])
+
+    def start(self, dispatch: Dispatch, groups: range, memory: GlobalMemory, stats: Stats) -> None:
+        self.dispatch = dispatch
+        self.groups = groups
+        self.waves_per_group = -(-dispatch.block_size // self.wave_size)
+        self.wave_count = len(groups) * self.waves_per_group
+        in_group = np.arange(self.waves_per_group * self.wave_size).reshape(-1, self.wave_size)
+        self.local_ids = np.tile(in_group, (len(groups), 1))  # by wave and lane, with x varying fastest
+        self.work_items = self.local_ids < dispatch.block_size
+        self.memory = memory
+        self.shared = SharedMemory(len(groups), self.resources.lds + dispatch.shared_bytes)
+        self.private = PrivateMemory(self.local_ids.size, self.resources.scratch)
+        self.barriers = Barriers(self.work_items, self.waves_per_group)
+        self.stats = stats
         self._last_owners: tuple[Lanes, Array, Array] | None = None
         self.polls = 0  # accesses that could be a spin lock's
         self.incoming: list[tuple[Access, Array, Array]] = []  # loads to LDS, with their lanes' waves and words
         self.late_store = -1  # the address of an LDS store that was still outstanding at the last barrier
+        self.scoreboard.reset()
+
+    def stop(self) -> None:
+        """Let go of the launch's memory."""
+        del self.dispatch, self.memory, self.shared, self.private, self.barriers, self.incoming
+        del self.local_ids, self.work_items, self._last_owners
 
     def scratch_offsets(self, waves: Array) -> Array:
         """Where each wave's scratch starts, from SCRATCH_BASE. Its lanes' words are interleaved there."""

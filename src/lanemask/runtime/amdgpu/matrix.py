@@ -10,12 +10,13 @@ from lanemask.amdgpu.isa.opcodes import Modifier
 from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.compute import computation
 from lanemask.runtime.amdgpu.dpp import dpp_of
+from lanemask.runtime.amdgpu.layers import Value, if_any, word
 from lanemask.runtime.amdgpu.operands import Action, Site, part_reader, part_writer
 from lanemask.runtime.amdgpu.operations.dots import DOT_OPERATIONS, integer_dot
 from lanemask.runtime.amdgpu.operations.eight_bit import FNUZ, conversions, dialect_of
 from lanemask.runtime.amdgpu.operations.matrix import MatrixProduct
 from lanemask.runtime.amdgpu.operations.model import Operation
-from lanemask.runtime.amdgpu.waves import Cohort, Value, if_any, word
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.amdgpu.wiring import (
     Circuit,
     modified,

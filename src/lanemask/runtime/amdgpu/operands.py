@@ -14,19 +14,10 @@ from lanemask.amdgpu.isa.opcodes import GcnOpcode
 from lanemask.amdgpu.isa.registers import FIRST_VGPR, Bank
 from lanemask.mir.model import Instruction, Kind, Operand, Register
 from lanemask.mir.registers import HIGH_HALF, LOW_HALF, sub_offset
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes, lanes_of, mask_of
+from lanemask.runtime.amdgpu.layers import ZERO, if_any
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.waves import (
-    WHOLE_WAVE,
-    Cohort,
-    Lanes,
-    Value,
-    WaveFault,
-    forbid_in_waves,
-    if_any,
-    lanes_of,
-    mask_of,
-    virtual_unit,
-)
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves, virtual_unit
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
 
@@ -37,6 +28,10 @@ Writer = Callable[[Cohort, Lanes, Array, Array | None], None]
 Action = Callable[[Cohort], list[Cohort] | None]
 
 UNSIGNED: Final[dict[int, np.dtype[Any]]] = {size: np.dtype(f"u{size // 8}") for size in (8, 16, 32, 64)}
+PLAIN_WORDS: Final[dict[Reader | Writer, int]] = {}  # the unit of each that does no more than read or write it
+_WORD: Final = UNSIGNED[32]
+_DOUBLE_WORD: Final = UNSIGNED[64]
+_THIRTY_TWO: Final = np.array(32, np.uint64)  # NumPy takes as long to convert a number as to shift a wave by it
 _NULLS: Final = (registers.NULL, registers.NULL_64)
 _HALF_CLASSES: Final = ("vgpr_16", "sgpr_lo16", "sreg_lo16")
 _CONSTANTS: Final = {
@@ -77,7 +72,7 @@ def is_high_half(operand: Operand) -> bool:
 
 
 def join(low: Array, high: Array) -> Array:
-    joined: Array = high.astype(np.uint64) << 32 | low
+    joined: Array = high.astype(np.uint64) << _THIRTY_TWO | low
     return joined
 
 
@@ -157,12 +152,11 @@ class Site:
         size = self.machine.wave_size
         read = self.reader(operand, size)
 
-        def expand(mask: Array) -> Array:
-            return lanes_of([mask] if size == 32 else [mask.astype(np.uint32), (mask >> 32).astype(np.uint32)])
-
         def read_mask(cohort: Cohort, lanes: Lanes) -> Shadowed:
             mask, undefined = read(cohort, WHOLE_WAVE)
-            return expand(mask), None if undefined is None else if_any(expand(undefined) & lanes.active)
+            if cohort.last_mask is None or cohort.last_mask[0] is not mask:
+                cohort.last_mask = mask, lanes_of(mask)
+            return cohort.last_mask[1], None if undefined is None else if_any(lanes_of(undefined) & lanes.active)
 
         return read_mask
 
@@ -183,30 +177,23 @@ class Site:
         units = self.defined(operand)
         if not units:
             return lambda cohort, lanes, bits, undefined: None
-        first = units[0]
-        if size == 32:
-            return word_writer(first)
-
-        def write_pair(cohort: Cohort, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
-            low = None if undefined is None else if_any(undefined.astype(np.uint32))
-            high = None if undefined is None else if_any((undefined >> 32).astype(np.uint32))
-            cohort.put_lanes(first, lanes, bits.astype(np.uint32), low)
-            cohort.put_lanes(first + 1, lanes, (bits >> 32).astype(np.uint32), high)
-
-        return write_pair
+        return word_writer(units[0]) if size == 32 else pair_writer(units[0])
 
     def mask_writer(self, operand: Operand) -> Writer:
         """Takes booleans. The bits of the lanes that are not at work become zeros."""
-        units = self.defined(operand)[: self.machine.wave_size // 32]
+        size = self.machine.wave_size
+        write, dtype = self.writer(operand, size), UNSIGNED[size]
+        if size == 64 and len(units_of(operand)) == 1:
+            raise WaveFault("the emulator does not model a lane mask that is narrower than its wave")
 
         def write_mask(cohort: Cohort, lanes: Lanes, flags: Array, undefined: Array | None) -> None:
-            mask = mask_of(flags & lanes.active)
-            shadow = None if undefined is None else mask_of(undefined & lanes.active)
-            for index, unit in enumerate(units):
-                column = slice(index, index + 1)
-                cohort.put(unit, Value(mask[:, column], None if shadow is None else if_any(shadow[:, column])))
+            if not lanes.are_all or flags.shape != lanes.active.shape:
+                flags = flags & lanes.active
+            mask = mask_of(flags, dtype)
+            write(cohort, WHOLE_WAVE, mask, None if undefined is None else mask_of(undefined & lanes.active, dtype))
+            cohort.last_mask = mask, flags
 
-        return write_mask if units else self.writer(operand)
+        return write_mask
 
     def relative_unit(self, operand: Operand, offset: int) -> int:
         """The unit `offset` after an operand's first, which must be in the same file."""
@@ -229,28 +216,56 @@ class Site:
         return read_test
 
 
-@lru_cache(maxsize=4096)
+@cache
 def word_reader(unit: int) -> Reader:
     def read(cohort: Cohort, lanes: Lanes) -> Shadowed:
-        value = cohort[unit]
-        return value.bits, None if value.undefined is None else value.undefined_in(lanes)
+        layer = cohort.known.get(unit)
+        if layer is not None and (layer.clean == lanes.members or layer.clean == cohort.whole.members):
+            return layer.bits, None
+        layer = cohort.layer(unit, lanes)
+        return layer.bits, layer.undefined_in(lanes)
 
+    PLAIN_WORDS[read] = unit
     return read
 
 
-@lru_cache(maxsize=4096)
+@cache
 def word_writer(unit: int) -> Writer:
-    return lambda cohort, lanes, bits, undefined: cohort.put_lanes(unit, lanes, bits, undefined)
+    def write(cohort: Cohort, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
+        cohort.put_lanes(unit, lanes, bits, undefined)
+
+    PLAIN_WORDS[write] = unit
+    return write
 
 
 def pair_reader(unit: int) -> Reader:
     def read(cohort: Cohort, lanes: Lanes) -> Shadowed:
-        low, high = cohort[unit], cohort[unit + 1]
-        if low.undefined_in(lanes) is None and high.undefined_in(lanes) is None:
-            return join(low.bits, high.bits), None
-        return join(low.bits, high.bits), join(low.undefined_bits, high.undefined_bits) * lanes.active
+        low, high = cohort.known.get(unit), cohort.known.get(unit + 1)
+        if low and high and low.pair and low.pair[0] is high.bits and low.clean == high.clean == cohort.whole.members:
+            return low.pair[1], None
+        low, high = cohort.layer(unit, lanes), cohort.layer(unit + 1, lanes)
+        if low.pair is None or low.pair[0] is not high.bits:
+            low.pair = high.bits, join(low.bits, high.bits)
+        first, second = low.undefined_in(lanes), high.undefined_in(lanes)
+        if first is None and second is None:
+            return low.pair[1], None
+        return low.pair[1], join(ZERO.bits if first is None else first, ZERO.bits if second is None else second)
 
     return read
+
+
+def pair_writer(unit: int) -> Writer:
+    def write(cohort: Cohort, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
+        low_undefined = high_undefined = None
+        if undefined is not None:
+            low_undefined, high_undefined = undefined.astype(np.uint32), (undefined >> 32).astype(np.uint32)
+        bits = np.ascontiguousarray(bits, _DOUBLE_WORD)
+        words = bits.view(_WORD)
+        low, high = words[:, ::2], words[:, 1::2]
+        cohort.put_lanes(unit, lanes, low, low_undefined, (high, bits))
+        cohort.put_lanes(unit + 1, lanes, high, high_undefined)
+
+    return write
 
 
 def rearranged(read: Reader, move: Callable[[Array], Array]) -> Reader:
@@ -281,18 +296,18 @@ def part_reader(read: Reader, shift: int, width: int, size: int, is_signed: bool
 
 def part_writer(write: Writer, unit: int, shift: int, width: int) -> Writer:
     """Writes `width` bits at bit `shift`, and takes the others from `unit`."""
-    mask = np.uint32((1 << width) - 1 << shift)
+    mask, read = np.array((1 << width) - 1 << shift, np.uint32), word_reader(unit)
+    rest, amount = np.array(~mask), np.array(shift, np.uint32)
 
     def place(bits: Array) -> Array:
-        return bits.astype(np.uint32) << shift & mask
+        return (bits.astype(np.uint32) << amount if shift else bits) & mask
 
     def write_part(cohort: Cohort, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
-        old = cohort[unit]
-        kept = old.undefined_in(lanes)
+        old, kept = read(cohort, lanes)
         if undefined is not None:
-            undefined = if_any(place(undefined) | old.undefined_bits & ~mask)
+            undefined = if_any(place(undefined) if kept is None else place(undefined) | kept & rest)
         elif kept is not None:
-            undefined = if_any(kept & ~mask)
-        write(cohort, lanes, place(bits) | old.bits & ~mask, undefined)
+            undefined = if_any(kept & rest)
+        write(cohort, lanes, place(bits) | old & rest, undefined)
 
     return write_part

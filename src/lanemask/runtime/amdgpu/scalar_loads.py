@@ -5,8 +5,10 @@ import numpy as np
 from lanemask.amdgpu.isa.opcodes import Fact
 from lanemask.runtime.amdgpu.buffers import buffer_reader
 from lanemask.runtime.amdgpu.issue import issuer
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
+from lanemask.runtime.amdgpu.layers import Value, if_any
 from lanemask.runtime.amdgpu.operands import Action, Shadowed, Site
-from lanemask.runtime.amdgpu.waves import WHOLE_WAVE, Cohort, Value, WaveFault, forbid_in_waves, if_any
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 from lanemask.runtime.faults import LaneFault
 from lanemask.runtime.floats import Array
 

@@ -6,10 +6,11 @@ from typing import Final, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from lanemask.runtime.amdgpu.lanes import Lanes, in_wave_set
 from lanemask.runtime.amdgpu.machine import Machine
 from lanemask.runtime.amdgpu.operands import Shadowed
 from lanemask.runtime.amdgpu.waits import Access
-from lanemask.runtime.amdgpu.waves import Lanes, WaveFault, in_wave_set
+from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import LaneFault, first_lane
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Update

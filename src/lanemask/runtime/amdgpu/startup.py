@@ -7,8 +7,9 @@ import numpy as np
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.runtime.amdgpu.buffers import scratch_descriptor
+from lanemask.runtime.amdgpu.lanes import mask_of
+from lanemask.runtime.amdgpu.layers import word
 from lanemask.runtime.amdgpu.machine import SCRATCH_BASE, Machine
-from lanemask.runtime.amdgpu.waves import mask_of, word
 from lanemask.runtime.floats import Array
 
 # What the hardware can preload into registers, as words, under the `.amdhsa_` name of the field that enables it.

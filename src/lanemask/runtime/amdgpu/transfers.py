@@ -14,6 +14,8 @@ from lanemask.runtime.amdgpu.addressing import Locator, locator
 from lanemask.runtime.amdgpu.atomics import Combine, exchange, find_atomic
 from lanemask.runtime.amdgpu.barriers import LateStore
 from lanemask.runtime.amdgpu.issue import issuer
+from lanemask.runtime.amdgpu.lanes import Lanes
+from lanemask.runtime.amdgpu.layers import if_any
 from lanemask.runtime.amdgpu.operands import (
     Action,
     Shadowed,
@@ -30,11 +32,7 @@ from lanemask.runtime.amdgpu.scalar_loads import bind_scalar_load
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, Part, SharedPart
 from lanemask.runtime.amdgpu.waits import Access
 from lanemask.runtime.amdgpu.watching import tell
-from lanemask.runtime.amdgpu.waves import (
-    Cohort,
-    Lanes,
-    if_any,
-)
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.faults import forbid
 from lanemask.runtime.floats import Array
 

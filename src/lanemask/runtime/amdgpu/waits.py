@@ -14,7 +14,8 @@ from lanemask.amdgpu.isa.opcodes import Counter
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.target import Subtarget
 from lanemask.runtime.amdgpu.code import Code
-from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, in_wave_set, unit_name
+from lanemask.runtime.amdgpu.lanes import in_wave_set
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, unit_name
 
 _FIRST_SWEEP: Final = 256
 
@@ -49,6 +50,10 @@ class Scoreboard:
         self._names = _counter_names(target)
         self._queues: dict[str, list[Access]] = {name: [] for name in self._names.values()}
         self._code = code
+        self._sweep_at = _FIRST_SWEEP
+
+    def reset(self) -> None:
+        """For a new batch. The waves of the last have all been forgotten."""
         self._sweep_at = _FIRST_SWEEP
 
     def issue(self, cohort: Cohort, counter: int, latency: int, units: tuple[int, ...] = ()) -> Access:

@@ -1,24 +1,18 @@
-"""The registers of waves, and the cohorts in which waves at the same instruction execute together.
-
-A register holds a `Value` that is never changed in place. Its array broadcasts to the cohort's waves by lanes, so a
-scalar register has one column and a constant has one element. A cohort takes its rows of a register from the file
-of all waves when it first reads it, and gives back what it wrote only when it splits or merges.
-"""
+"""The cohorts in which waves at the same instruction execute together, and the faults that they meet."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from functools import cached_property
+from collections.abc import Hashable
 from typing import Final
 
 import numpy as np
 
 from lanemask.amdgpu.isa.registers import EXEC_HI, EXEC_LO, UNIT_COUNT, WIDTHS, physical
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes, lanes_of, wave_set
+from lanemask.runtime.amdgpu.layers import Layer, Pair, RegisterFile, Value
 from lanemask.runtime.floats import Array
 
-ALL_BITS: Final = 0xFFFFFFFF
-_MASKS_KEPT: Final = 8
-_LANE_BITS: Final = np.left_shift(1, np.arange(32), dtype=np.uint32, casting="unsafe")[None]
+_EXEC: Final = EXEC_LO.number, EXEC_HI.number
 
 
 class WaveFault(Exception):
@@ -47,141 +41,6 @@ def unit_name(unit: int) -> str:
     return physical(unit).name.replace("gpr", "") if unit < UNIT_COUNT else f"%{(unit - UNIT_COUNT) // WIDTHS[-1]}"
 
 
-def word(value: int) -> Array:
-    return np.array([[value & ALL_BITS]], np.uint32)
-
-
-def if_any(undefined: Array) -> Array | None:
-    return undefined if np.count_nonzero(undefined) else None
-
-
-def lanes_of(words: list[Array]) -> Array:
-    """A lane mask of one or two words, as booleans."""
-    if len(words) == 1:
-        return (words[0] & _LANE_BITS).astype(bool)
-    return np.hstack([(part & _LANE_BITS).astype(bool) for part in np.broadcast_arrays(*words)])
-
-
-def mask_of(flags: Array) -> Array:
-    """Booleans for every lane, as a column for each word of the lane mask."""
-    return np.packbits(flags, axis=None, bitorder="little").view(np.uint32).reshape(len(flags), -1)
-
-
-class Value:
-    """32 bits. The set bits of `undefined` were never initialised, and none of them is in the lanes `clean_for`."""
-
-    __slots__ = ("bits", "clean_for", "undefined")
-
-    def __init__(self, bits: Array, undefined: Array | None = None, clean_for: Lanes | None = None) -> None:
-        self.bits = bits
-        self.undefined = undefined
-        self.clean_for = clean_for
-
-    @property
-    def undefined_bits(self) -> Array:
-        return ZERO.bits if self.undefined is None else self.undefined
-
-    def undefined_in(self, lanes: Lanes) -> Array | None:
-        if self.undefined is None or self.clean_for is lanes:
-            return None
-        undefined = self.undefined if lanes.are_all else if_any(self.undefined * lanes.active)
-        if undefined is None:
-            self.clean_for = lanes
-        return undefined
-
-
-ZERO: Final = Value(word(0))
-UNDEFINED: Final = Value(word(0xBAADF00D), word(ALL_BITS))
-
-
-class Lanes:
-    """The lanes that an instruction works on. Memory sees only these, packed in order into one dimension."""
-
-    def __init__(self, active: Array, waves: Array) -> None:
-        self.active = active
-        self.count = int(np.count_nonzero(active))
-        self.are_all = self.count == active.size
-        self._waves = waves
-
-    @cached_property
-    def places(self) -> tuple[Array, ...]:
-        """The row in the cohort and the lane of each."""
-        return self.active.nonzero()
-
-    @cached_property
-    def waves(self) -> Array:
-        return self._waves[self.places[0]]
-
-    @cached_property
-    def work_items(self) -> Array:
-        """A number for each, distinct among all waves."""
-        numbers: Array = self.waves * self.active.shape[1] + self.places[1]
-        return numbers
-
-    def spread(self, values: Array) -> Array:
-        return values if values.shape == self.active.shape else np.broadcast_to(values, self.active.shape)
-
-    def pack(self, values: Array) -> Array:
-        if values.size == 1:
-            return values.repeat(self.count)
-        if values.shape[1] == 1:
-            return values.ravel()[self.places[0]]
-        return self.spread(values).ravel() if self.are_all else self.spread(values)[self.active]
-
-    def unpack(self, packed: Array) -> Array:
-        """The other lanes get zeros."""
-        if self.are_all:
-            return packed.reshape(self.active.shape)
-        values = np.zeros(self.active.shape, packed.dtype)
-        values[self.active] = packed
-        return values
-
-
-WHOLE_WAVE: Final = Lanes(np.ones((1, 1), bool), np.zeros(1, np.intp))  # scalar instructions ignore `exec`
-
-
-class RegisterFile:
-    """The registers of all waves, by unit, as they were when their cohorts were formed."""
-
-    def __init__(self, wave_count: int, wave_size: int) -> None:
-        self.wave_count = wave_count
-        self.wave_size = wave_size
-        self._values: dict[int, Value] = {}
-        self._unshared: set[int] = set()  # no cohort has these arrays, so they may change in place
-
-    def gather(self, unit: int, waves: Array) -> Value:
-        value = self._values.get(unit, UNDEFINED)
-        if len(waves) == self.wave_count:
-            self._unshared.discard(unit)
-            return Value(value.bits, None if value.undefined is None else if_any(value.undefined))
-        return Value(
-            _rows(value.bits, waves), None if value.undefined is None else if_any(_rows(value.undefined, waves))
-        )
-
-    def scatter(self, unit: int, waves: Array, value: Value) -> None:
-        if len(waves) == self.wave_count:
-            self._unshared.discard(unit)
-            self._values[unit] = value
-            return
-        old, in_place = self._values.get(unit, UNDEFINED), unit in self._unshared
-        undefined = None
-        if old.undefined is not None or value.undefined is not None:
-            undefined = self._with_rows(old.undefined_bits, waves, value.undefined_bits, in_place)
-        self._values[unit] = Value(self._with_rows(old.bits, waves, value.bits, in_place), undefined)
-        self._unshared.add(unit)
-
-    def _with_rows(self, whole: Array, waves: Array, rows: Array, in_place: bool) -> Array:
-        shape = self.wave_count, max(whole.shape[1], rows.shape[1])
-        if not in_place or whole.shape != shape:
-            whole = whole + np.zeros(shape, np.uint32)
-        whole[waves] = rows
-        return whole
-
-
-def _rows(values: Array, waves: Array) -> Array:
-    return values if len(values) == 1 else values.take(waves, axis=0)
-
-
 class Tally:
     """A count for every wave: `base`, which is shared and never changed in place, plus `extra`."""
 
@@ -202,90 +61,110 @@ class Tally:
         self.base[waves] = counts - self.extra
 
 
-class Cohort(dict[int, Value]):
-    """Waves with the same program counter and mode, and their registers by unit."""
+class Cohort:
+    """Waves with the same program counter and mode. `whole` is all their lanes."""
 
-    def __init__(self, file: RegisterFile, waves: Array, pc: int, mode: int, issued: Tally, clock: Tally) -> None:
-        super().__init__()
+    def __init__(self, file: RegisterFile, whole: Lanes, pc: int, mode: int, issued: Tally, clock: Tally) -> None:
         self.file = file
-        self.waves = waves  # ascending
-        self.members = wave_set(waves)
+        self.whole = whole
+        self.waves = whole.rows.waves  # ascending
+        self.members = whole.rows.members
         self.pc = pc
         self.mode = mode
         self.issued = issued  # instructions
         self.clock = clock  # instructions and stalls
-        self.written: set[int] = set()
+        self.known: dict[int, Layer] = {}  # by unit, what these waves last read or wrote
         self.hazards: frozenset[Hashable] = frozenset()  # what any of these waves has begun that could become one
         self.last_buffer: object = None  # the descriptor that these waves decoded last
-        self._lanes = WHOLE_WAVE
-        self._lanes_source: list[Value] = []
-        self._known_lanes: dict[tuple[bytes, ...], Lanes] = {}
+        self.enabled: Lanes | None = None  # `lanes()`, until `exec` changes
+        self.last_mask: tuple[Array, Array] | None = None  # the lane mask that was used last, and as booleans
 
-    def __missing__(self, unit: int) -> Value:
-        value = self[unit] = self.file.gather(unit, self.waves)
-        return value
+    def __getitem__(self, unit: int) -> Value:
+        """A register in all lanes."""
+        layer = self.layer(unit, self.whole)
+        if layer.value is None:
+            layer.value = Value(layer.bits, layer.undefined_in(self.whole))
+        return layer.value
+
+    def layer(self, unit: int, lanes: Lanes) -> Layer:
+        """A register in at least these lanes."""
+        layer = self.known.get(unit)
+        if layer is None or not (layer.lanes.are_all or lanes.members & layer.lanes.members == lanes.members):
+            layer = self.known[unit] = self.file.read(unit, self.whole if lanes.are_all else lanes, self.whole)
+        return layer
 
     def put(self, unit: int, value: Value) -> None:
-        self[unit] = value
-        self.written.add(unit)
+        self.put_lanes(unit, WHOLE_WAVE, value.bits, value.undefined)
 
-    def put_lanes(self, unit: int, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
-        """Write these lanes of a vector register, and keep the others."""
-        self.written.add(unit)
-        if lanes.are_all:
-            self[unit] = Value(bits, undefined)
+    def put_lanes(
+        self, unit: int, lanes: Lanes, bits: Array, undefined: Array | None, pair: Pair | None = None
+    ) -> None:
+        """Write these lanes of a register, and keep the others."""
+        if lanes.count:
+            layer = self.known[unit] = Layer(self.whole if lanes.are_all else lanes, bits, undefined, 0, pair)
+            self.file.write(unit, layer)
+            if unit in _EXEC:
+                self.enabled = None
+
+    def copy(self, moves: list[tuple[int, int]], lanes: Lanes) -> None:
+        """To the first unit of each pair from the second, one after the other. None is `exec`."""
+        if not lanes.count:
             return
-        old = self[unit]
-        bits = np.where(lanes.active, bits, old.bits)
-        if undefined is not None:
-            self[unit] = Value(bits, if_any(np.where(lanes.active, undefined, old.undefined_bits)))
-        elif old.undefined is None or old.clean_for is lanes:
-            self[unit] = Value(bits, old.undefined, lanes)
-        else:
-            self[unit] = Value(bits, if_any(old.undefined * ~lanes.active), lanes)
+        file, known, stacks, members = self.file, self.known, self.file.stacks, lanes.members
+        for target, source in moves:
+            olds, news = stacks[target], stacks[source]
+            if olds and news:  # most inputs of phis bring what is there already
+                old, new = olds[-1], news[-1]
+                if (
+                    old.bits is new.bits
+                    and old.lanes.rows is new.lanes.rows
+                    and old.clean & new.clean & members == members
+                ):
+                    continue
+            new = known.get(source)
+            if new is None or new.lanes is not lanes:
+                new = self.layer(source, lanes)
+            if new.lanes is not lanes:
+                undefined = None if new.clean & members == members else new.undefined
+                new = Layer(lanes, new.bits, undefined, new.void & members, new.pair)
+            known[target] = new
+            file.write(target, new)
 
     def lanes(self) -> Lanes:
         """Those that `exec` enables."""
-        source = [self[EXEC_LO.number]]
-        if self.file.wave_size == 64:
-            source.append(self[EXEC_HI.number])
-        if source != self._lanes_source:
-            if any(part.undefined is not None for part in source):
-                undecided = lanes_of([part.undefined_bits for part in source])
-                forbid_in_waves(undecided, "an uninitialised value has decided whether this lane is in exec")
-            self._lanes, self._lanes_source = self._lanes_in([part.bits for part in source]), source
-        return self._lanes
+        if self.enabled is None:
+            mask = []
+            for unit in _EXEC[: self.file.wave_size // 32]:
+                layer = self.layer(unit, self.whole)
+                if layer.clean != self.whole.members:
+                    self._require_known_lanes()
+                mask.append(layer.bits)
+            self.enabled = self.file.masked(self.whole, mask)
+        return self.enabled
 
-    def _lanes_in(self, mask: list[Array]) -> Lanes:
-        """A loop passes through a few masks again and again, so what was learnt about them is kept."""
-        key = tuple([part.tobytes() for part in mask])
-        if key not in self._known_lanes:
-            if len(self._known_lanes) == _MASKS_KEPT:
-                self._known_lanes.clear()
-            active = lanes_of(mask)
-            self._known_lanes[key] = Lanes(active.repeat(len(self.waves) // len(active), axis=0), self.waves)
-        return self._known_lanes[key]
+    def _require_known_lanes(self) -> None:
+        shadows = np.broadcast_arrays(*[self[unit].undefined_bits for unit in _EXEC[: self.file.wave_size // 32]])
+        forbid_in_waves(lanes_of(np.hstack(shadows)), "an uninitialised value has decided whether this lane is in exec")
 
-    def split(self, keys: Array) -> Iterator[tuple[int, Cohort]]:
+    def split(self, keys: Array) -> list[tuple[int, Cohort]]:
         """Each distinct key in a column, with the waves that have it."""
-        distinct = sorted(set(keys[:, 0].tolist()))
+        column = keys[:, 0]
+        distinct = sorted(set(column.tolist()))
         if len(distinct) == 1:
-            yield distinct[0], self
-            return
-        self._give_back()
+            return [(distinct[0], self)]
+        parts, rest = [], self.members
         for key in distinct:
-            waves = self.waves[keys[:, 0] == key]
-            part = Cohort(self.file, waves, self.pc, self.mode, self.issued.copy(), self.clock.copy())
-            part.hazards = self.hazards
-            yield key, part
+            waves = rest if key == distinct[-1] else wave_set(self.waves[column == key])
+            part = Cohort(self.file, self.file.whole(waves), self.pc, self.mode, self.issued.copy(), self.clock.copy())
+            part.hazards, rest = self.hazards, rest ^ waves
+            parts.append((key, part))
+        return parts
 
     def merge(self, others: list[Cohort]) -> Cohort:
-        waves = np.sort(np.concatenate([cohort.waves for cohort in (self, *others)]))
-        merged = Cohort(self.file, waves, self.pc, self.mode, self.issued, self.clock)
+        whole = self.file.whole(self.members + sum([other.members for other in others]))
+        merged = Cohort(self.file, whole, self.pc, self.mode, self.issued, self.clock)
         merged.hazards = self.hazards.union(*[other.hazards for other in others])
-        self._give_back()
         for other in others:
-            other._give_back()
             merged.issued.set(other.waves, other.issued.of(other.waves))
             merged.clock.set(other.waves, other.clock.of(other.waves))
         return merged
@@ -293,18 +172,3 @@ class Cohort(dict[int, Value]):
     def row_of(self, members: int) -> int:
         """The row of the first wave in a set."""
         return int(self.waves.searchsorted((members & -members).bit_length() - 1))
-
-    def _give_back(self) -> None:
-        for unit in self.written:
-            self.file.scatter(unit, self.waves, self[unit])
-
-
-def wave_set(waves: Array) -> int:
-    """An integer with a bit for each wave."""
-    return int.from_bytes(np.packbits(np.bincount(waves), bitorder="little").tobytes(), "little")
-
-
-def in_wave_set(members: int, waves: Array) -> Array:
-    """Whether each of these waves, which ascend, is in the set."""
-    packed = members.to_bytes(max(members.bit_length(), int(waves[-1])) // 8 + 1, "little")
-    return np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(bool)[waves]

@@ -8,7 +8,10 @@ from lanemask.amdgpu.isa.opcodes import Format, Modifier
 from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.compute import computation
 from lanemask.runtime.amdgpu.dpp import Dpp
+from lanemask.runtime.amdgpu.lanes import Lanes
+from lanemask.runtime.amdgpu.layers import ZERO, if_any
 from lanemask.runtime.amdgpu.operands import (
+    PLAIN_WORDS,
     Action,
     Reader,
     Shadowed,
@@ -22,9 +25,10 @@ from lanemask.runtime.amdgpu.operands import (
     word_reader,
 )
 from lanemask.runtime.amdgpu.operations.model import Compute, Operation, Port, Spread, undefined_results
-from lanemask.runtime.amdgpu.waves import WHOLE_WAVE, ZERO, Cohort, Lanes, if_any
+from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
+_NO_UNIT: Final = -2
 _SDWA_PARTS: Final = ((0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32))  # shift and width
 _SDWA_SIGN_EXTENDS: Final = 1
 _SDWA_PRESERVES: Final = 2
@@ -52,24 +56,33 @@ class Circuit(NamedTuple):
         return list(zip(results, undefined_results(spread, compute, sources, shadows, cohort.mode), strict=True))
 
     def action(self, writers: list[Writer], is_scalar: bool = False) -> Action:
-        readers, compute, evaluate, write_only = self.readers, self.compute, self.evaluate, writers[0]
-
-        def run_single(cohort: Cohort) -> None:
-            lanes = WHOLE_WAVE if is_scalar else cohort.lanes()
-            sources = []
-            for read in readers:
-                bits, undefined = read(cohort, lanes)
-                if undefined is not None:
-                    return run(cohort)
-                sources.append(bits)
-            return write_only(cohort, lanes, compute(sources, cohort.mode)[0], None)
+        """All that is not the arithmetic itself is done in one call, as long as no source has an undefined bit."""
+        compute, evaluate = self.compute, self.evaluate
+        inputs = [(PLAIN_WORDS.get(read, _NO_UNIT), read) for read in self.readers]
+        outputs = [(index, PLAIN_WORDS.get(write), write) for index, write in enumerate(writers)]
 
         def run(cohort: Cohort) -> None:
-            lanes = WHOLE_WAVE if is_scalar else cohort.lanes()
-            for write, (bits, undefined) in zip(writers, evaluate(cohort, lanes), strict=True):
-                write(cohort, lanes, bits, undefined)
+            whole, known, sources = cohort.whole, cohort.known, []
+            lanes = whole if is_scalar else cohort.enabled or cohort.lanes()
+            for unit, read in inputs:
+                layer = known.get(unit)
+                if layer is not None and (layer.clean == lanes.members or layer.clean == whole.members):
+                    sources.append(layer.bits)
+                    continue
+                bits, undefined = read(cohort, lanes)
+                if undefined is not None:
+                    for write, result in zip(writers, evaluate(cohort, lanes), strict=True):
+                        write(cohort, lanes, *result)
+                    return
+                sources.append(bits)
+            results = compute(sources, cohort.mode)
+            for index, target, write in outputs:
+                if target is None:
+                    write(cohort, lanes, results[index], None)
+                else:
+                    cohort.put_lanes(target, lanes, results[index], None)
 
-        return run_single if len(writers) == 1 else run
+        return run
 
 
 def modified(site: Site, operation: Operation) -> tuple[Compute, Spread]:

@@ -9,8 +9,8 @@ from typing import Final, NamedTuple
 from lanemask.runtime.amdgpu.hazards import cdna, rdna
 from lanemask.runtime.amdgpu.hazards.model import NOTHING, Broken, Hazard, Mark, Op, Units, touched_by
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Action, Site
-from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
+from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.waves import WaveFault
 
 HAZARDS: Final = (*cdna.HAZARDS, *rdna.HAZARDS)
 _REMEMBERED: Final = 64
@@ -26,7 +26,6 @@ class Beginnings(NamedTuple):
 class HazardWatch:
     def __init__(self, machine: Machine) -> None:
         target = machine.target
-        self._code = machine.code
         self.rules = [
             rule
             for rule in HAZARDS
@@ -41,28 +40,31 @@ class HazardWatch:
         op = Op(site, touched := touched_by(site))
         return Beginnings(touched, [(rule, units) for rule in self.rules for units in rule.begins(op)])
 
-    def guard(self, site: Site, action: Action, beginnings: Beginnings) -> Action:
-        if not self.rules:
-            return action
-        op = Op(site, beginnings.touched) if beginnings.marks else None
-        begun = [Mark(rule, None if rule.is_lasting else op, units) for rule, units in beginnings.marks]
-        known: dict[frozenset[Hashable], frozenset[Hashable]] = {}
+    def transitions(self, site: Site, beginnings: Beginnings) -> "Transitions | None":
+        return Transitions(site, beginnings) if self.rules else None
 
-        def run(cohort: Cohort) -> list[Cohort] | None:
-            nonlocal op
-            marks = cohort.hazards
-            if marks or begun:
-                if marks not in known:
-                    if len(known) == _REMEMBERED:
-                        known.clear()
-                    op = op or Op(site, beginnings.touched)
-                    known[marks] = frozenset(begun + self._advance(marks, op))
-                cohort.hazards = known[marks]
-            return action(cohort)
 
-        return run
+class Transitions(dict[frozenset[Hashable], frozenset[Hashable]]):
+    """The marks after an instruction, by those before it. Looking up some that it completes raises a fault."""
 
-    def _advance(self, marks: frozenset[Hashable], op: Op) -> list[Mark]:
+    __slots__ = ("_beginnings", "_op", "_site")
+
+    def __init__(self, site: Site, beginnings: Beginnings) -> None:
+        self._site = site
+        self._beginnings = beginnings
+        self._op: Op | None = None
+
+    def __missing__(self, marks: frozenset[Hashable]) -> frozenset[Hashable]:
+        if len(self) == _REMEMBERED:
+            self.clear()
+        if not marks and not self._beginnings.marks:
+            return self.setdefault(marks, marks)
+        op = self._op = self._op or Op(self._site, self._beginnings.touched)
+        begun = [Mark(rule, None if rule.is_lasting else op, units) for rule, units in self._beginnings.marks]
+        return self.setdefault(marks, frozenset(begun + self._advance(marks, op)))
+
+    @staticmethod
+    def _advance(marks: frozenset[Hashable], op: Op) -> list[Mark]:
         advanced: list[Mark] = []
         causes = []
         for mark in marks:
@@ -71,7 +73,9 @@ class HazardWatch:
                 if mark.rule.is_lasting or not op.leaves_function:
                     advanced += mark.rule.advances(mark, op)
             except Broken as missing:
-                origin = "" if mark.origin is None else f" after {self._code.describe(mark.origin.site.address)}"
+                origin = (
+                    "" if mark.origin is None else f" after {op.site.machine.code.describe(mark.origin.site.address)}"
+                )
                 causes.append(f"hazard '{mark.rule.name}': {missing}{origin}")
         if causes:
             raise WaveFault(min(causes))

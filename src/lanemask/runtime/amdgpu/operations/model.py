@@ -9,7 +9,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from lanemask.runtime.amdgpu.waves import if_any
+from lanemask.runtime.amdgpu.layers import if_any
 from lanemask.runtime.floats import Array, Rounding
 
 Function = Callable[..., Any]

@@ -18,6 +18,7 @@ _LINE_BYTES: Final = 8
 _WORD_BYTES: Final = 4
 _FARTHEST_GETPC: Final = 8  # lines before a symbol that is relative to it
 _SYMBOLS: Final = (Kind.GLOBAL, Kind.EXTERNAL)
+_UNRESOLVED: Final = (Kind.BLOCK, *_SYMBOLS)
 
 
 def address_of(index: int) -> int:
@@ -25,6 +26,8 @@ def address_of(index: int) -> int:
 
 
 class ListedCode(Code):
+    outlasts_launch = False  # its symbols get their addresses as they are met
+
     def __init__(self, module: Module, listing: Listing, has_waits: bool, memory: GlobalMemory) -> None:
         self.has_waits = has_waits
         self.has_hazards = all(function.form & Form.SPACED for function in module.functions)
@@ -34,8 +37,11 @@ class ListedCode(Code):
 
     def fetch(self, address: int) -> tuple[Instruction, int]:
         instruction = self._line(address).instruction
-        operands = [self._resolve(operand, address) for operand in instruction.operands]
-        return Instruction(instruction.opcode, operands), address + _LINE_BYTES
+        if any(operand.kind in _UNRESOLVED for operand in instruction.operands):
+            instruction = Instruction(
+                instruction.opcode, [self._resolve(each, address) for each in instruction.operands]
+            )
+        return instruction, address + _LINE_BYTES
 
     def describe(self, address: int) -> str:
         line = self._line(address)

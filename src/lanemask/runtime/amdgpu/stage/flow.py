@@ -71,16 +71,12 @@ class _Flow:
             self._out.emit(UNREACHABLE)
 
     def _receive(self, block: Block, vectors: bool) -> None:
-        for phi in block.phis():
-            if is_vector(phi.operands[0]) == vectors:
-                self._out.origin = phi
-                self._out.copy(self._out.operand(phi.operands[0]), self._carriers[phi])
+        phis = [phi for phi in block.phis() if is_vector(phi.operands[0]) == vectors]
+        self._out.copy_all([(phi, self._out.operand(phi.operands[0]), self._carriers[phi]) for phi in phis])
 
     def _send(self, block: Block, vectors: bool) -> None:
-        for phi, source in self._inputs[block]:
-            if is_vector(phi.operands[0]) == vectors:
-                self._out.origin = phi
-                self._out.copy(self._carriers[phi], self._out.operand(source))
+        inputs = [(phi, source) for phi, source in self._inputs[block] if is_vector(phi.operands[0]) == vectors]
+        self._out.copy_all([(phi, self._carriers[phi], self._out.operand(source)) for phi, source in inputs])
 
     def _switch_on(self, pseudo: Instruction, mask: Operand) -> None:
         out = self._out

@@ -1,7 +1,6 @@
 """A module's instructions as the executor will run them, in one list. The module itself is left as it is."""
 
-from dataclasses import dataclass
-from typing import Final
+from typing import Final, NamedTuple
 
 from lanemask.amdgpu.isa.registers import sgpr_class
 from lanemask.amdgpu.isa.table import opcode
@@ -13,8 +12,7 @@ from lanemask.runtime.amdgpu.stage.steps import CALL_DEPTH
 TAIL_CALLEE: Final = Register(CALL_DEPTH.number + 1, sgpr_class(2), True)  # outlasts the restoring of registers
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """`origin` is the instruction of `block` that it stands for, if there is one."""
 
     instruction: Instruction
@@ -31,9 +29,10 @@ class Listing:
         self.functions: dict[str, int] = {}
         self._register_count = TAIL_CALLEE.number + 1
 
-    def new_register(self, register_class: RegisterClass) -> Register:
-        self._register_count += 1
-        return Register(self._register_count - 1, register_class, True)
+    def reserve_numbers(self, count: int) -> int:
+        """Gives the first. A register that keeps its number from stage to stage spares binding its users again."""
+        self._register_count += count
+        return self._register_count - count
 
 
 class Writer:
@@ -51,8 +50,10 @@ class Writer:
 
     def temporary(self, register_class: RegisterClass) -> Operand:
         """For the lines of one instruction."""
-        return self.listing.new_register(register_class).use()
+        return Register(self.listing.reserve_numbers(1), register_class, True).use()
 
-    def variable(self, register_class: RegisterClass) -> Operand:
-        self.registers.append(self.temporary(register_class))
+    def variable(self, register_class: RegisterClass, number: int | None = None) -> Operand:
+        self.registers.append(
+            self.temporary(register_class) if number is None else Register(number, register_class, True).use()
+        )
         return self.registers[-1]

@@ -17,6 +17,7 @@ from lanemask.ir.target import Space
 from lanemask.mir.model import NO_REGISTER, Function, Module
 from lanemask.runtime.amdgpu.binding import BINDERS
 from lanemask.runtime.amdgpu.kernel import Argument, Declaration, Kernel
+from lanemask.runtime.amdgpu.layers import word
 from lanemask.runtime.amdgpu.machine import Machine, Resources
 from lanemask.runtime.amdgpu.operands import units_of
 from lanemask.runtime.amdgpu.operations import model
@@ -26,7 +27,6 @@ from lanemask.runtime.amdgpu.stage.frames import FrameLayout, stack_scale
 from lanemask.runtime.amdgpu.stage.listing import Listing
 from lanemask.runtime.amdgpu.stage.steps import CALL_DEPTH, STEPS
 from lanemask.runtime.amdgpu.startup import Inputs, Runs, architected_ids, kernarg_words, own_scratch, work_item_ids
-from lanemask.runtime.amdgpu.waves import word
 from lanemask.runtime.dispatch import DYNAMIC_STACK_BYTES, Dispatch, Extent, Signature, Stats
 from lanemask.runtime.memory import GlobalMemory
 

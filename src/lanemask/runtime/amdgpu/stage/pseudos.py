@@ -18,7 +18,7 @@ from lanemask.mir.registers import RegisterClass, compose, sub_register
 from lanemask.runtime.amdgpu.operands import is_vector
 from lanemask.runtime.amdgpu.stage.frames import Activation
 from lanemask.runtime.amdgpu.stage.listing import TAIL_CALLEE, Listing, Writer
-from lanemask.runtime.amdgpu.stage.steps import GARBAGE, MERGE, MOVE, MOVE_WAVE, step_opcode
+from lanemask.runtime.amdgpu.stage.steps import GARBAGE, MERGE, MOVE, MOVE_WAVE, MOVES, is_plain_move, step_opcode
 from lanemask.runtime.amdgpu.stage.symbols import OFFSET_TABLE_SLOT
 
 ZERO: Final = immediate(0)
@@ -36,13 +36,14 @@ class Expander(Writer):
         super().__init__(listing, function.blocks[0])
         self.function = function
         self.target = subtarget_of(function)
+        self._first_number = listing.reserve_numbers(len(function.registers))
         self.activation = Activation(function, self)
         self._renamed: dict[Register, Register] = {}
         self._booleans: set[Register] = set()
         self._spill_slots: dict[tuple[int, bool], Register] = {}
 
-    def variable(self, register_class: RegisterClass) -> Operand:
-        variable = super().variable(self.target.mask_class if register_class is VREG_1 else register_class)
+    def variable(self, register_class: RegisterClass, number: int | None = None) -> Operand:
+        variable = super().variable(self.target.mask_class if register_class is VREG_1 else register_class, number)
         if register_class is VREG_1:
             self._booleans.add(variable.register)
         return variable
@@ -55,7 +56,8 @@ class Expander(Writer):
         if not register.is_virtual:
             return STACK_POINTER.operand(operand.flags) if register.name == _UNCHOSEN_STACK_POINTER else operand
         if register not in self._renamed:
-            self._renamed[register] = self.variable(register.register_class).register
+            number = self._first_number + register.number
+            self._renamed[register] = self.variable(register.register_class, number).register
         return self._renamed[register].operand(operand.flags, operand.sub)
 
     def expand(self, instruction: Instruction) -> None:
@@ -102,6 +104,20 @@ class Expander(Writer):
             self.emit("S_CMP_LG_U64" if source.width == 2 else "S_CMP_LG_U32", source, ZERO)
         else:
             self.emit(MOVE, destination, source)
+
+    def copy_all(self, copies: list[tuple[Instruction, Operand, Operand]]) -> None:
+        """Each has an origin, a destination and a source. They go into one bank, and none reads another's result."""
+        plain: list[Operand] = []
+        for self.origin, destination, source in copies:
+            if is_plain_move(destination, source, is_vector(destination)) and self._booleans.isdisjoint(
+                (destination.register, source.register)
+            ):
+                plain += destination, source
+            else:
+                self.copy(destination, source)
+        if plain:
+            self.origin = copies[0][0]
+            self.emit(MOVES, *plain)
 
     def tie(self, kind: Opcode, operands: list[Operand]) -> None:
         """Machine code finds a tied source in the result's register, unless it moves data between lanes."""

@@ -1,6 +1,7 @@
 """The few instructions that machine IR needs and the hardware lacks. None of them changes SCC."""
 
 from collections.abc import Callable
+from itertools import repeat
 from typing import Final
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Format, GcnOpcode
 from lanemask.mir.model import NO_REGISTER, Operand, Register
+from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
+from lanemask.runtime.amdgpu.layers import UNDEFINED, Value, if_any, word
 from lanemask.runtime.amdgpu.operands import (
     Action,
     Reader,
@@ -22,21 +25,12 @@ from lanemask.runtime.amdgpu.operands import (
     word_reader,
     word_writer,
 )
-from lanemask.runtime.amdgpu.waves import (
-    UNDEFINED,
-    WHOLE_WAVE,
-    Cohort,
-    Lanes,
-    Value,
-    WaveFault,
-    forbid_in_waves,
-    if_any,
-    word,
-)
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 
 GARBAGE: Final = NO_REGISTER.use()  # as a source
 CALL_DEPTH: Final = Register(0, registers.sgpr_class(1), True)  # of the functions that save registers by SAVE
 _HIGH_HALF: Final = word(0xFFFF0000)
+_NEVER_WRITTEN: Final = -1  # a unit
 _DEEPEST: Final = 1024
 _SAVED_UNITS: Final = 1 << 32  # for each depth, below unit 0
 
@@ -47,6 +41,7 @@ def step_opcode(name: str) -> GcnOpcode:
 
 MOVE: Final = step_opcode("MOVE")  # pairs of a destination and a source, all at once; in a VGPR, the active lanes
 MOVE_WAVE: Final = step_opcode("MOVE_WAVE")  # the same in all lanes
+MOVES: Final = step_opcode("MOVES")  # plain ones into one bank, each of which counts as an instruction
 MERGE: Final = step_opcode("MERGE")  # a lane mask takes the active lanes' bits from another
 DISPLACE: Final = step_opcode("DISPLACE")  # an SGPR becomes a source plus an immediate
 SAVE: Final = step_opcode("SAVE")  # pushes all lanes of these registers
@@ -91,10 +86,40 @@ def _from_half(site: Site, source: Operand) -> Reader:
     return read_word
 
 
+def is_plain_move(destination: Operand, source: Operand, is_to_vector: bool) -> bool:
+    """Whether whole words go between virtual registers or VGPRs, and stay as they are."""
+    if not source.is_register or is_half(destination) or is_vector(destination) != is_to_vector:
+        return False
+    if not is_to_vector and not destination.register.is_virtual:
+        return False
+    if source.register is NO_REGISTER:
+        return True
+    is_free = is_to_vector if is_vector(source) else source.register.is_virtual
+    return is_free and source.width == destination.width and not is_half(source)
+
+
+def _bind_copies(site: Site) -> Action:
+    """For plain moves into one bank, none of which reads another's result."""
+    operands = site.instruction.operands
+    moves: list[tuple[int, int]] = []
+    for destination, source in zip(operands[::2], operands[1::2], strict=True):
+        sources = repeat(_NEVER_WRITTEN) if source.register is NO_REGISTER else site.used(source)
+        moves += zip(site.defined(destination), sources, strict=False)
+    if is_vector(operands[0]) and site.opcode is not MOVE_WAVE:
+        return lambda cohort: cohort.copy(moves, cohort.enabled or cohort.lanes())
+    return lambda cohort: cohort.copy(moves, cohort.whole)
+
+
 def _bind_move(site: Site) -> Action:
     operands = site.instruction.operands
+    pairs = list(zip(operands[::2], operands[1::2], strict=True))
+    is_to_vector = is_vector(operands[0])
+    if all(is_plain_move(destination, source, is_to_vector) for destination, source in pairs):
+        action = _bind_copies(site)
+        if site.reads.isdisjoint(site.writes):
+            return action
     moves: list[tuple[Writer, Reader, bool]] = []
-    for destination, source in zip(operands[::2], operands[1::2], strict=True):
+    for destination, source in pairs:
         readers = [_from_half(site, source)] if is_half(source) else _word_readers(site, source, destination.width)
         if is_vector(source) and not is_vector(destination):
             readers = [_uniform(read) for read in readers]
@@ -122,9 +147,12 @@ def _bind_merge(site: Site) -> Action:
     def run(cohort: Cohort) -> None:
         cohort.lanes()
         for unit, read, exec_unit in words:
-            old, new, active = cohort[unit], Value(*read(cohort, WHOLE_WAVE)), cohort[exec_unit].bits
-            undefined = old.undefined_bits & ~active | new.undefined_bits & active
-            cohort.put(unit, Value(old.bits & ~active | new.bits & active, if_any(undefined)))
+            old, (new, undefined), active = cohort[unit], read(cohort, WHOLE_WAVE), cohort[exec_unit].bits
+            if undefined is not None:
+                undefined = undefined & active
+            if old.undefined is not None:
+                undefined = old.undefined & ~active if undefined is None else old.undefined & ~active | undefined
+            cohort.put_lanes(unit, WHOLE_WAVE, old.bits ^ (old.bits ^ new) & active, undefined)
 
     return run
 
@@ -167,6 +195,7 @@ def _bind_unreachable(site: Site) -> Action:
 STEPS: Final[dict[str, Callable[[Site], Action]]] = {
     MOVE.base: _bind_move,
     MOVE_WAVE.base: _bind_move,
+    MOVES.base: _bind_copies,
     MERGE.base: _bind_merge,
     DISPLACE.base: _bind_displace,
     SAVE.base: _bind_stack_transfer,
