@@ -69,7 +69,7 @@ def test_a_program_can_be_printed_late_and_frees_its_ir_without_the_collector(ta
 
 
 def test_names_that_end_alike_stay_apart():
-    names = [f"{head}{'t' * words.KEY_LENGTH}" for head in ("", "a", "b", "ab", "ba")] + ["-", "--", "0a", "00a"]
+    names = [f"{head}{'t' * words.KEY_LENGTH}" for head in ("", "a", "c", "ab", "cb")] + ["-", "--", "0a", "00a"]
     body = "\n".join(f"%{name} = add i32 %{last}, 1" for last, name in pairwise(["x", *names]))
     chain = parse_module(f"define void @f(i32 %x) {{\n{body}\nret void\n}}").definitions()[0].instructions()[:-1]
     assert [each.name for each in chain] == names

@@ -33,7 +33,7 @@ def calling(name, flag):
 def functions():
     rows = Path(intrinsics.__file__).with_name("intrinsics.tsv").read_text().splitlines()
     names = [row.split()[0] for row in rows if re.match(FAMILIES, row)]
-    names = [name for name in names if not re.search(LATER_PROCESSORS, name) and name not in table.TABLE.intrinsics]
+    names = [name for name in names if not re.search(LATER_PROCESSORS, name) and not table.INTRINSIC_ROWS.find(name)]
     names = [name for index, name in enumerate(names) if "wmma" not in name or index % 7 == 0]
     return {name: calling(name, index % 2) for index, name in enumerate(names)}
 

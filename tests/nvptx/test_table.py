@@ -46,7 +46,7 @@ def calling(key):
 
 @functools.cache
 def every_intrinsic():
-    keys = [key for key in table.TABLE.intrinsics if key.startswith("llvm.nvvm.")]
+    keys = [key for key in table.INTRINSIC_ROWS.names() if key.startswith("llvm.nvvm.")]
     return "".join(filter(None, map(calling, keys)))
 
 
@@ -79,7 +79,7 @@ def test_each_intrinsic_is_the_instruction_that_llc_gives():
 
 def test_ptxas_takes_each_intrinsic_on_its_first_processor_and_version(tmp_path):
     modules = {}
-    for key in table.TABLE.intrinsics:
+    for key in table.INTRINSIC_ROWS.names():
         if key.startswith("llvm.nvvm.") and (function := calling(key)):
             needs = table.find_recipe(key).needs
             target = f"sm_{max(needs.architecture, 75)}{'a' * needs.is_specific}"

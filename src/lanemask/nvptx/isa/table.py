@@ -1,4 +1,4 @@
-"""Finds opcodes and intrinsics in `rows.py`. The rows are read on first use, and a family is made when asked for."""
+"""Finds opcodes and intrinsics in `rows.py`. A line is expanded, and a family made, when a name asks for it."""
 
 from typing import Final
 
@@ -22,26 +22,66 @@ _RECIPES: Final[dict[str, Recipe]] = {}
 _OPCODE_NAMES: Final[dict[str, tuple[str, int]]] = {}
 
 
-class Table:
-    """The rows with their axes expanded, still as text."""
+class _Line:
+    def __init__(self, name: str, text: str, axes: dict[str, list[list[str]]]) -> None:
+        self.name = name
+        self.text = text
+        self.axes = axes
+        self.is_expanded = False
+        self._stem, _, self._rest = name.partition("<")
+
+    def may_give(self, name: str) -> bool:
+        """Judged by what comes before its first axis, and by that axis."""
+        if not name.startswith(self._stem):
+            return False
+        if not self._rest:
+            return name == self._stem
+        column = 0 if self._rest[1] == ">" else int(self._rest[1])
+        return any(name.startswith(self._stem + values[column]) for values in self.axes[self._rest[0]])
+
+
+class Rows:
+    """Rows of one kind by their names, still as text."""
 
     def __init__(self) -> None:
-        self.families: dict[str, str] = {}
-        self.intrinsics: dict[str, str] = {}
-        axes: dict[str, list[list[str]]] = {}
-        above = ""
-        for line in ROWS.splitlines():
-            if line.startswith("for "):
-                words = line.split()
-                axes[words[1]] = [word.split("/") for word in words[2:]]
-            elif line.startswith("@"):
-                for row in _expanded(line if " | " in line else f"{line} | {above}", axes):
-                    name, _, recipe = row.partition(" | ")
-                    self.intrinsics["llvm." + name[1:]] = recipe
-            elif line and not line.startswith("#"):
-                above = family_name(line.partition(" ")[0])
-                for row in _expanded(line, axes):
-                    self.families[family_name(row.partition(" ")[0])] = row
+        self.lines: list[_Line] = []
+        self._rows: dict[str, str] = {}  # "" for a name that has none
+
+    def find(self, name: str) -> str:
+        """The row; "" if there is none."""
+        row = self._rows.get(name)
+        if row is not None:
+            return row
+        for line in self.lines:
+            if not line.is_expanded and line.may_give(name):
+                self._expand(line)
+        return self._rows.setdefault(name, "")
+
+    def names(self) -> list[str]:
+        return [name for line in self.lines for name in _expanded(line.name, line.axes)]
+
+    def _expand(self, line: _Line) -> None:
+        for row in _expanded(f"{line.name} {line.text}", line.axes):
+            name, _, text = row.partition(" ")
+            self._rows[name] = text
+        line.is_expanded = True
+
+
+def _read_lines() -> tuple[Rows, Rows]:
+    families, intrinsics = Rows(), Rows()
+    axes: dict[str, list[list[str]]] = {}
+    above = ""
+    for line in ROWS.splitlines():
+        if line.startswith("for "):
+            words = line.split()
+            axes = {**axes, words[1]: [word.split("/") for word in words[2:]]}
+        elif line.startswith("@"):
+            name, _, recipe = line.partition(" | ")
+            intrinsics.lines.append(_Line("llvm." + name[1:], recipe or above, axes))
+        elif line and not line.startswith("#"):
+            above = family_name(line.partition(" ")[0])
+            families.lines.append(_Line(above, line, axes))
+    return families, intrinsics
 
 
 def _expanded(line: str, axes: dict[str, list[list[str]]]) -> list[str]:
@@ -59,14 +99,16 @@ def _expanded(line: str, axes: dict[str, list[list[str]]]) -> list[str]:
     return rows
 
 
-TABLE: Final = Table()
+_KINDS: Final = _read_lines()
+FAMILY_ROWS: Final = _KINDS[0]
+INTRINSIC_ROWS: Final = _KINDS[1]
 
 
 def find_family(name: str) -> Family | None:
     known = _FAMILIES.get(name)
-    if known is not None or name not in TABLE.families:
+    if known is not None or not FAMILY_ROWS.find(name):
         return known
-    pattern, signature, template, *facts = TABLE.families[name].split(" | ")
+    pattern, signature, template, *facts = FAMILY_ROWS.find(name).split(" | ")
     return _FAMILIES.setdefault(name, Family(pattern, signature, template, "".join(facts)))
 
 
@@ -86,8 +128,8 @@ def opcode_names() -> dict[str, tuple[str, int]]:
     if _OPCODE_NAMES:
         return _OPCODE_NAMES
     names = {}
-    for name, row in TABLE.families.items():
-        pattern, signature, _ = row.split(" | ", 2)
+    for name in FAMILY_ROWS.names():
+        pattern, signature, _ = FAMILY_ROWS.find(name).split(" | ", 2)
         for form, full_name in form_names(pattern, signature).items():
             names[full_name] = (name, form)
     _OPCODE_NAMES.update(names)
@@ -101,7 +143,7 @@ def find_opcode(name: str) -> PtxOpcode | None:
 
 def find_recipe(intrinsic: str) -> Recipe | None:
     known = _RECIPES.get(intrinsic)
-    if known is not None or intrinsic not in TABLE.intrinsics:
+    if known is not None or not INTRINSIC_ROWS.find(intrinsic):
         return known
-    name, *sources = TABLE.intrinsics[intrinsic].split()
+    name, *sources = INTRINSIC_ROWS.find(intrinsic).split()
     return _RECIPES.setdefault(intrinsic, Recipe(family(name), sources or ["*"]))
