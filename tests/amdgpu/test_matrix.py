@@ -4,6 +4,7 @@ import functools
 import re
 
 import amdgpu_kernels
+import harness
 import numpy as np
 import pytest
 from engines import ENGINES, load
@@ -205,3 +206,15 @@ def test_what_a_processor_lacks_is_refused(name, written_for, target, cause):
     with pytest.raises(Error, match=cause) as raised:
         lanemask.compile(text, target=target)
     assert raised.value.location.line > 1
+
+
+def test_a_zero_addend_that_shares_its_register_with_the_result():
+    text = """define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  %a = load <16 x half>, ptr addrspace(1) %p
+  %d = call <16 x half> @llvm.amdgcn.wmma.f16.16x16x16.f16(<16 x half> %a, <16 x half> %a, <16 x half> zeroinitializer, i1 0)
+  store <16 x half> %d, ptr addrspace(1) %p
+  ret void
+}"""  # noqa: E501
+    halves = np.full(16, 2, np.float16)
+    harness.run_kernel(text, [halves], "gfx1100", block=32)
+    assert halves[::2].tolist() == [64] * 8

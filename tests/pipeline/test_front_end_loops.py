@@ -43,7 +43,7 @@ def run(target, body, turns, test="ult", after=""):
     """The sum and the code. The input is 0, 1, 2 and so on."""
     out, values = np.zeros(1, np.int32), np.arange(64, dtype=np.int32)
     text = KERNEL.format(start=turns.start, stride=turns.step, limit=turns.stop, test=test, body=body, after=after)
-    program = harness.run_kernel(text, [out, values], target, block=1)
+    program = harness.run_kernel(text, [out, values], target, block=2)
     return out[0], program.text
 
 
@@ -62,9 +62,9 @@ def test_a_counter_with_a_known_bound_is_divided_without_its_sign():
 
 
 def test_what_only_a_guarded_store_needs_is_loaded_behind_the_guard():
-    total, code = run("sm_90", LOAD, range(32))
+    total, code = run("gfx1030", LOAD, range(32))
     assert total == sum(range(32))
-    assert "ld.global" not in code.partition(" bra")[0]
+    assert code.partition("s_cbranch")[0].count("_load_") <= 1  # of the arguments
 
 
 @pytest.mark.parametrize("target", harness.TARGETS)
@@ -77,3 +77,14 @@ def test_a_load_stays_before_a_store(target):
 def test_a_product_with_a_condition(target, product):
     body = f"{LOAD.replace('%term', '%x')}\n  %c = icmp ugt i32 %x, 5\n  %flag = zext i1 %c to i32\n  %term = mul i32 "
     assert run(target, body + product, range(16))[0] == sum(range(6, 16))
+
+
+@pytest.mark.parametrize("target", harness.TARGETS)
+@pytest.mark.parametrize(
+    ("test", "arms", "wanted"),
+    [("slt", "%x, i32 3", (-8, 3)), ("sge", "%x, i32 3", (3, 7)), ("ule", "3, i32 %x", (-8, 7))],
+)
+def test_a_choice_by_order(target, test, arms, wanted):
+    """Of -8 and of 7 against 3."""
+    body = f"{LOAD.replace('%term', '%v')}\n  %w = mul i32 %v, 15\n  %x = sub i32 %w, 8\n  %c = icmp {test} i32 %x, 3"
+    assert run(target, f"{body}\n  %term = select i1 %c, i32 {arms}", range(2))[0] == sum(wanted)

@@ -46,7 +46,8 @@ def substitute(target: Subtarget, user: Instruction, opcode: GcnOpcode, index: i
     operands[index] = value
     if value.is_immediate and not _prepare_halves(target, opcode, slot, index, operands):
         return False
-    if not (slot.tied_to >= 0 and value.sub) and _try_form(target, user, opcode, index, operands):
+    keeps_tie = slot.tied_to < 0 or (value.is_register and not value.sub)
+    if keeps_tie and _try_form(target, user, opcode, index, operands):
         return True
     if _try_commuted(target, user, opcode, index, operands) or _try_freer_form(target, user, opcode, index, operands):
         return True

@@ -48,6 +48,10 @@ def simplify_select(combiner: Combiner, select: Instruction) -> Value | None:
         extreme = _extreme(select, condition)
         if extreme is not None:
             return extreme
+    if isinstance(condition, Instruction) and condition.opcode == Op.ICMP and select.type is types.I32:
+        extreme = _integer_extreme(select, condition)
+        if extreme is not None:
+            return extreme
     for index in range(1, 3):
         choice = select.operands[index]
         if isinstance(choice, Instruction) and choice.opcode == Op.SELECT and choice.operands[0] is condition:
@@ -87,6 +91,22 @@ def _extreme(select: Instruction, test: Instruction) -> Value | None:
         return None
     name = _EXTREMES.get(keeps & ~Predicate.EQUAL)
     return None if name is None else before(select).intrinsic(name, value.type, [value, bound])
+
+
+def _integer_extreme(select: Instruction, test: Instruction) -> Value | None:
+    """`x < y ? x : y` and its kin."""
+    left, right = test.operands
+    order = test.variant & (Predicate.LESS | Predicate.GREATER)
+    if test.use_count > 1 or (order != Predicate.LESS and order != Predicate.GREATER):
+        return None
+    if same_value(select.operands[1], left) and same_value(select.operands[2], right):
+        is_least = order == Predicate.LESS
+    elif same_value(select.operands[1], right) and same_value(select.operands[2], left):
+        is_least = order == Predicate.GREATER
+    else:
+        return None
+    name = ("llvm.s" if test.variant & Predicate.SIGNED else "llvm.u") + ("min" if is_least else "max")
+    return before(select).intrinsic(name, select.type, [left, right])
 
 
 def _decided(combiner: Combiner, predicate: int, value: Value, bound: Constant) -> Value | None:
