@@ -127,16 +127,29 @@ def commuted(opcode: GcnOpcode, operands: list[Operand]) -> list[Operand]:
     return swapped
 
 
+class _Reshaping:
+    def __init__(self, opcode: GcnOpcode, form: GcnOpcode) -> None:
+        self.origins: Final = [opcode.indices.get(slot.name, -1) for slot in form.slots]
+        self.lost_fields: Final = [
+            index
+            for index, slot in enumerate(opcode.slots)
+            if slot.accepts == Accepts.IMMEDIATE and slot.name not in form.indices
+        ]
+
+
+_RESHAPINGS: Final[dict[tuple[GcnOpcode, GcnOpcode], _Reshaping]] = {}
+
+
 def reshaped(target: Subtarget, opcode: GcnOpcode, operands: list[Operand], form: GcnOpcode) -> list[Operand] | None:
     """The operands for another `form`, matched by name, with its implicit ones. Fields that are new are 0.
 
     None if a modifier or another field that is set would be lost. A register that `form` has no slot for is the
     caller's, as is the carry that an _e32 form keeps in `vcc`.
     """
-    for index, slot in enumerate(opcode.slots):
-        if slot.accepts == Accepts.IMMEDIATE and operands[index].value and slot.name not in form.indices:
+    reshaping = _RESHAPINGS.get((opcode, form)) or _RESHAPINGS.setdefault((opcode, form), _Reshaping(opcode, form))
+    for index in reshaping.lost_fields:
+        if operands[index].value:
             return None
-    explicit = [
-        operands[opcode.indices[slot.name]] if slot.name in opcode.indices else immediate(0) for slot in form.slots
-    ]
-    return explicit + target.implicit_operands(form)
+    result = [immediate(0) if index < 0 else operands[index] for index in reshaping.origins]
+    result.extend(target.implicit_operands(form))
+    return result

@@ -17,7 +17,7 @@ from lanemask.amdgpu.occupancy import (
     waves_for_vgprs,
 )
 from lanemask.amdgpu.target import subtarget_of
-from lanemask.mir.model import Block, Function, Instruction, Register
+from lanemask.mir.model import Block, Function, Register, Role
 from lanemask.mir.opcodes import PHI
 
 _HEADROOM: Final = 16  # VGPRs that are worth a step of occupancy, since loads in flight hide latency as waves do
@@ -35,7 +35,7 @@ class Pressure:
         graph = function.graph()
         self.blocks = [function.blocks[number] for number in reversed(graph.search.postorder)]
         self.block_ends = [0] * len(function.blocks)
-        self._forest = graph.cycles()
+        self._forest: Final = graph.cycles()
         self._cycle_ends = [0] * len(self._forest.cycles)
         count = self._number()
         self.vector = [0] * (count + 1)
@@ -67,31 +67,45 @@ class Pressure:
         return count
 
     def _count_lives(self) -> None:
-        for register in self.function.registers:
-            definition = register.definition
-            if definition is None or not register.use_count or not self.block_ends[definition.block.number]:
-                continue
-            if register.register_class.bank != Bank.AGPR:
-                changes = self.scalar if is_scalar(register) else self.vector
-                changes[definition.number] += register.register_class.width
-                changes[self._end(register, definition.block, definition.number)] -= register.register_class.width
+        """Backward, so that a value's end is known at its definition."""
+        ends = self._ends_at_phis()
+        for block in reversed(self.blocks):
+            is_in_cycle = self._forest.innermost[block.number] is not None
+            instruction = block.last
+            while instruction is not None:
+                for operand in instruction.operands:
+                    register = operand.register
+                    if not register.is_virtual or register.definition is None:
+                        continue
+                    end = instruction.number
+                    if operand.flags & Role.DEF:
+                        self._count_life(register, end, ends[register.number])
+                    elif instruction.opcode is not PHI:
+                        if is_in_cycle and register.definition.block is not block:
+                            end = max(end, self._cycle_end(block, register.definition.block))
+                        if end > ends[register.number]:
+                            ends[register.number] = end
+                instruction = instruction.previous
         _accumulate(self.vector)
         _accumulate(self.scalar)
 
-    def _end(self, register: Register, home: Block, end: int) -> int:
-        last_phi: Instruction | None = None
-        for user in register.users():
-            if user.opcode is not PHI:
-                if user.block is home:
-                    end = max(end, user.number)
-                elif self.block_ends[user.block.number]:
-                    end = max(end, max(user.number, self._cycle_end(user.block, home)))
-            elif user is not last_phi:
-                last_phi = user
-                for index in user.reads_of(register):
-                    source = user.block_of_use(index)
-                    end = max(end, max(self.block_ends[source.number], self._cycle_end(source, home)))
-        return end
+    def _count_life(self, register: Register, start: int, end: int) -> None:
+        if end > start and register.register_class.bank != Bank.AGPR:
+            changes = self.scalar if is_scalar(register) else self.vector
+            changes[start] += register.register_class.width
+            changes[end] -= register.register_class.width
+
+    def _ends_at_phis(self) -> list[int]:
+        """For each register, how far phis alone keep it alive."""
+        ends = [0] * len(self.function.registers)
+        for block in self.blocks:
+            for phi in block.phis():
+                for index in range(1, len(phi.operands), 2):
+                    register, source = phi.operands[index].register, phi.block_of_use(index)
+                    if register.definition is not None:
+                        end = max(self.block_ends[source.number], self._cycle_end(source, register.definition.block))
+                        ends[register.number] = max(ends[register.number], end)
+        return ends
 
     def _cycle_end(self, block: Block, home: Block) -> int:
         """Of the outermost cycle around `block` that `home` is not in; 0 if there is none."""

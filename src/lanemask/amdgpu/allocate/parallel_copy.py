@@ -17,6 +17,8 @@ class Transfer:
 def sequence(sources: dict[int, int], spare: int) -> list[Transfer]:
     """`sources` says what each place is to get. A cycle goes through the place `spare`, or else by swaps. Linear."""
     pending = {target: source for target, source in sources.items() if target != source}
+    if len(pending) == 1:
+        return [Transfer(target, source, False) for target, source in pending.items()]
     readers: dict[int, int] = {}
     for source in pending.values():
         readers[source] = readers.get(source, 0) + 1

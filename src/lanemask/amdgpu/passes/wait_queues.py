@@ -29,6 +29,15 @@ class Queue:
         self._lowest = 0  # of those units, and one past the highest
         self._end = 0
 
+    @property
+    def may_write(self) -> bool:
+        return self._end > 0 and self.finished < self.issued
+
+    def clear(self) -> None:
+        self.issued = self.finished = self._end = 0
+        self.is_unordered = False
+        self.writes = _NO_WRITES
+
     def _note_write(self, unit: int, access: int) -> None:
         if self.writes is _NO_WRITES:
             self.writes, self._lowest, self._end = {}, unit, unit
@@ -81,6 +90,10 @@ class Queue:
 class Outstanding:
     def __init__(self, limits: list[int]) -> None:
         self.queues: Final = [Queue(limit) for limit in limits]
+
+    def clear(self) -> None:
+        for queue in self.queues:
+            queue.clear()
 
     def absorb(self, other: Outstanding) -> bool:
         changed = False

@@ -58,9 +58,9 @@ class _Decisions:
 class _Inserter(ForwardFlow):
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.counters = Counters(subtarget_of(function))
+        self.counters: Final = Counters(subtarget_of(function))
         self.loops = LoopWaits(function, self.counters)
-        self.state = Outstanding(self.counters.limits)
+        self.state: Final = Outstanding(self.counters.limits)
         self.entries = [Outstanding(self.counters.limits) for _ in function.blocks]
         self.decisions = [_Decisions() for _ in function.blocks]
         self.decided = self.decisions[0]
@@ -84,9 +84,11 @@ class _Inserter(ForwardFlow):
         return self.entries[successor.number].absorb(self.state)
 
     def visit(self, block: Block) -> None:
-        self.state = Outstanding(self.counters.limits)
+        self.state.clear()
         self.state.absorb(self.entries[block.number])
-        self.decided = self.decisions[block.number] = _Decisions()
+        self.decided = self.decisions[block.number]
+        self.decided.waits.clear()
+        self.decided.soft_waits.clear()
         self.merger = WaitMerger(self.state)
         terminator = block.first_terminator()
         instruction = block.first
@@ -150,13 +152,11 @@ class _Inserter(ForwardFlow):
         if operation.traits & Trait.RETURN and operation is not _END:
             for index in (LOADS, LDS, self.counters.scalars):
                 self._ask(index, 0)
-        for index in range(len(self.state.queues)):
-            if not self.state.queues[index].writes:
+        count = len(operation.slots) if operation.traits & Trait.CALL else len(instruction.operands)
+        for index, queue in enumerate(self.state.queues):
+            if not queue.may_write:
                 continue
-            first = operation.def_count if follows_loads and index == LOADS else 0
-            for position in range(
-                first, len(operation.slots if operation.traits & Trait.CALL else instruction.operands)
-            ):
+            for position in range(operation.def_count if follows_loads and index == LOADS else 0, count):
                 operand = instruction.operands[position]
                 if operand.kind == Kind.REGISTER:
                     self._ask_for(index, operand.register.number, operand.register.register_class.width)
@@ -183,7 +183,8 @@ class _Inserter(ForwardFlow):
         units: list[int] = []
         for operand in instruction.operands:
             if operand.flags & Role.DEF:
-                units.extend(range(operand.register.number, operand.register.number + operand.register.width))
+                for unit in range(operand.register.number, operand.register.number + operand.register.width):
+                    units.append(unit)
         is_flat = operation.unit == Unit.FLAT
         if kinds & Counter.LOAD:
             queues[LOADS].issue([_FILLED_LDS] if operation.has(Fact.WRITES_LDS) else units, is_flat)

@@ -2,9 +2,10 @@
 
 from typing import Final
 
+from lanemask.amdgpu.convention import span
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit, ValueType
-from lanemask.amdgpu.isa.registers import M0
+from lanemask.amdgpu.isa.registers import M0, VCC
 from lanemask.amdgpu.passes.hazards.mask_rule import (
     SALU_SGPR_WRITES,
     VALU_SGPR_WRITES,
@@ -21,12 +22,13 @@ from lanemask.mir.opcodes import Trait
 _READ: Final = 0
 _SALU_WRITTEN: Final = 1
 _VALU_WRITTEN: Final = 2
-_PLAIN: Final = SGPRS ^ VCC_UNITS
-_EVEN: Final = SGPRS // 3
+# SgprRead counts its units from `vcc` on, and the numbered SGPRs last, so that its sets are mostly machine integers.
+_VCC: Final = 3
+_ALL: Final = -1
 
 
-def _valu_fields(units: int) -> int:
-    return (VALU_VCC_WRITES if units & VCC_UNITS else 0) | (VALU_SGPR_WRITES if units & _PLAIN else 0)
+def _valu_fields(units: int, vcc: int) -> int:
+    return (VALU_VCC_WRITES if units & vcc else 0) | (VALU_SGPR_WRITES if units & ~vcc else 0)
 
 
 class MaskOverwritten(MaskRule):
@@ -40,7 +42,7 @@ class MaskOverwritten(MaskRule):
         writes = written_units(instruction)
         overwritten = writes & self.masks[_READ]
         if overwritten and operation.unit & (Unit.SALU | Unit.VALU) and not operation.traits & _JUMPS:
-            fields = SALU_SGPR_WRITES if operation.unit == Unit.SALU else _valu_fields(overwritten)
+            fields = SALU_SGPR_WRITES if operation.unit == Unit.SALU else _valu_fields(overwritten, VCC_UNITS)
             following = instruction.next
             if following is None or not waits_for(following, fields):
                 insert_alu_wait(instruction.block, following, fields)
@@ -62,7 +64,7 @@ class SgprRead(MaskRule):
 
     def __init__(self, function: Function) -> None:
         super().__init__(function, 3)
-        self.entries[0][_READ] = 0 if info_of(function).is_entry else SGPRS
+        self.entries[0][_READ] = 0 if info_of(function).is_entry else _ALL
 
     def step(self, instruction: Instruction, operation: GcnOpcode) -> None:
         masks = self.masks
@@ -70,48 +72,52 @@ class SgprRead(MaskRule):
             masks[_SALU_WRITTEN] = masks[_VALU_WRITTEN] = 0
         if not operation.unit & (Unit.SALU | Unit.VALU):
             return
-        reads = writes = 0
+        reads = pairs_read = writes = 0
         for operand in instruction.operands:
-            if 0 <= operand.register.number < M0.number:
+            first, width = operand.register.number, operand.register.register_class.width
+            if 0 <= first < M0.number:
+                first += M0.number - VCC.number if first < VCC.number else -VCC.number
                 if operand.flags & Role.DEF:
-                    writes |= units_of(operand.register)
+                    writes |= span(first, width)
                 else:
-                    reads |= units_of(operand.register)
+                    reads |= span(first, width)
+                    pairs_read |= span(first & ~1, (first & 1) + width + 1 & ~1)
         is_valu = operation.unit == Unit.VALU
         if is_valu and not reads and not writes:
             return
         if masks[_SALU_WRITTEN] or masks[_VALU_WRITTEN]:
             self._wait(instruction, reads, is_valu)
         if is_valu and reads:
-            pairs = (reads | reads >> 1) & _EVEN
-            masks[_READ] |= pairs | pairs << 1
+            masks[_READ] |= pairs_read
         if operation.traits & Trait.CALL:
-            masks[_READ] = SGPRS
+            masks[_READ] = _ALL
         if not writes:
             return
         writes &= masks[_READ]
-        if writes & VCC_UNITS:  # both its halves go the way of its latest write
-            writes |= VCC_UNITS
-            masks[_SALU_WRITTEN if is_valu else _VALU_WRITTEN] &= _PLAIN
+        if writes & _VCC:  # both its halves go the way of its latest write
+            writes |= _VCC
+            masks[_SALU_WRITTEN if is_valu else _VALU_WRITTEN] &= ~_VCC
         masks[_VALU_WRITTEN if is_valu else _SALU_WRITTEN] |= writes
 
     def _wait(self, instruction: Instruction, reads: int, is_valu: bool) -> None:
         masks = self.masks
         if leaves_function(instruction):
-            reads = SGPRS
+            reads = _ALL
         elif not is_valu:
-            for kind in (_PLAIN, VCC_UNITS):
-                if reads & masks[_READ] & kind:
-                    masks[_VALU_WRITTEN] &= ~kind
-        fields = _valu_fields(reads & masks[_VALU_WRITTEN]) | (SALU_SGPR_WRITES if reads & masks[_SALU_WRITTEN] else 0)
+            if reads & masks[_READ] & ~_VCC:
+                masks[_VALU_WRITTEN] &= _VCC
+            if reads & masks[_READ] & _VCC:
+                masks[_VALU_WRITTEN] &= ~_VCC
+        fields = _valu_fields(reads & masks[_VALU_WRITTEN], _VCC)
+        fields |= SALU_SGPR_WRITES if reads & masks[_SALU_WRITTEN] else 0
         if fields:
             insert_alu_wait(instruction.block, instruction, fields)
         if fields & SALU_SGPR_WRITES or waits_for(instruction, SALU_SGPR_WRITES):
             masks[_SALU_WRITTEN] = 0
         if fields & VALU_SGPR_WRITES or waits_for(instruction, VALU_SGPR_WRITES):
-            masks[_VALU_WRITTEN] &= VCC_UNITS
+            masks[_VALU_WRITTEN] &= _VCC
         if fields & VALU_VCC_WRITES or waits_for(instruction, VALU_VCC_WRITES):
-            masks[_VALU_WRITTEN] &= _PLAIN
+            masks[_VALU_WRITTEN] &= ~_VCC
 
 
 _JUMPS: Final = Trait.BRANCH | Trait.CALL | Trait.RETURN
