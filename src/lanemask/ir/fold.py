@@ -89,7 +89,7 @@ def inserted_member(aggregate: Value, indices: list[int]) -> Value | None:
             return aggregate
         if isinstance(aggregate, Instruction) and aggregate.opcode == Op.INSERTVALUE:
             depth = min(len(indices), len(aggregate.indices))
-            if indices[:depth] != aggregate.indices[:depth]:
+            if indices[0] != aggregate.indices[0] or (depth > 1 and indices[:depth] != aggregate.indices[:depth]):
                 aggregate = aggregate.operands[0]
             elif depth < len(aggregate.indices):
                 return None
@@ -99,6 +99,8 @@ def inserted_member(aggregate: Value, indices: list[int]) -> Value | None:
         member = member_of(aggregate, indices[0])
         if member is None:
             return None
+        if len(indices) == 1:
+            return member
         aggregate, indices = member, indices[1:]
     return None
 

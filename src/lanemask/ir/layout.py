@@ -57,6 +57,8 @@ class DataLayout:
 
     def size(self, type: Type) -> int:
         """The bytes from one array element to the next."""
+        if type.kind == Kind.STRUCT:
+            return self.field_offsets(type)[-1]
         return align_up(self.store_size(type), self.align(type))
 
     def align(self, type: Type) -> int:
@@ -84,14 +86,16 @@ class DataLayout:
 
     def field_offsets(self, struct: Type) -> list[int]:
         """Each field's offset, and then the struct's size."""
-        if struct not in self._struct_offsets:
+        offsets = self._struct_offsets.get(struct)
+        if offsets is None:
             offsets = []
             end = 0
             for field in struct.fields:
                 offsets.append(end if struct.is_packed else align_up(end, self.align(field)))
                 end = offsets[-1] + self.size(field)
-            self._struct_offsets[struct] = [*offsets, align_up(end, self.align(struct))]
-        return self._struct_offsets[struct]
+            offsets.append(align_up(end, self.align(struct)))
+            self._struct_offsets[struct] = offsets
+        return offsets
 
     def member_offset(self, aggregate: Type, index: int) -> int:
         if aggregate.kind == Kind.STRUCT:

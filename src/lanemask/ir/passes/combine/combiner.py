@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Final
 
 from lanemask.ir import types
@@ -25,11 +24,10 @@ class Combiner:
     A visited instruction's `number` is its identity in hashes. Memory has an epoch, which each write ends.
     """
 
-    def __init__(self, function: Function, simplify: Callable[[Combiner, Instruction], Value | None]) -> None:
+    def __init__(self, function: Function) -> None:
         self.known = KnownBits(function)
         self.layout = function.module.layout
         self.has_narrow_registers = function.module.target.register_bits < 64
-        self._simplify = simplify
         self._dominators = function.graph().dominators()
         self._current = function.blocks[0].terminator
         self._available: dict[int, Instruction] = {}
@@ -46,6 +44,10 @@ class Combiner:
             while instruction is not None:
                 instruction.number = _UNVISITED
                 instruction = instruction.next
+
+    def simplify(self, instruction: Instruction) -> Value | None:
+        """The rules, which the driver supplies."""
+        raise NotImplementedError
 
     def visit_block(self, block: Block) -> None:
         predecessors = block.predecessors
@@ -100,7 +102,7 @@ class Combiner:
         replacement: Value | None = None
         if self._depth < _DEPTH_LIMIT:
             self._depth += 1
-            replacement = self._simplify(self, instruction)
+            replacement = self.simplify(instruction)
             self._depth -= 1
         if replacement is None:
             replacement = self._earlier(instruction)

@@ -28,9 +28,14 @@ from lanemask.ir.passes.simplify_cfg import only_target, simplify_cfg
 _WALK_LIMIT: Final = 4
 
 
+class _Walk(Combiner):
+    def simplify(self, instruction: Instruction) -> Value | None:
+        return _simplify(self, instruction)
+
+
 def combine(function: Function) -> None:
     for _ in range(_WALK_LIMIT):
-        combiner = Combiner(function, _simplify)
+        combiner = _Walk(function)
         for number in function.graph().dominators().preorder:
             combiner.visit_block(function.blocks[number])
         if not _has_certain_branch(function):

@@ -1,6 +1,5 @@
 """Cuts an alloca into cells, and rewrites each of its accesses as reads and writes of whole cells."""
 
-from bisect import bisect_left
 from typing import Final
 
 from lanemask.ir import types
@@ -26,7 +25,9 @@ class Cells:
         self._layout = uses.alloca.block.function.module.layout
         self._hints: dict[int, Type] = {}  # the best type that is accessed at an offset
         self._cuts: list[int] = []
-        self._variable_of: dict[int, int] = {}  # by cell
+        self._cell_at: dict[int, int] = {}  # by its first byte
+        self._cell_types: list[Type] = []  # void until it is asked for
+        self._variable_of: list[int] = []  # by cell; -1 until it is accessed
 
     def rewrite(self) -> None:
         for marker in self._uses.markers:
@@ -62,28 +63,33 @@ class Cells:
     def _cut(self) -> None:
         uses = self._uses
         cuts = set(range(0, uses.size + 1, uses.indexed_size)) if uses.indexed_size else set[int]()
+        transfers = []
         for use in uses.accesses:
             if use.instruction.opcode == Op.CALL:
                 cuts.update((use.place.offset, use.place.offset + use.size))
+                transfers.append(use)
             elif use.place.terms:
                 for offset in range(0, uses.size, use.size):
                     self._note(use.instruction.access_type, offset, cuts)
             else:
                 self._note(use.instruction.access_type, use.place.offset, cuts)
+        if transfers and not uses.indexed_size:
+            self._cut_untyped(transfers, cuts)
+        self._cuts = sorted(cuts)
+        self._cell_at = {offset: cell for cell, offset in enumerate(self._cuts)}
+        self._cell_types = [types.VOID] * len(self._cuts)
+        self._variable_of = [-1] * len(self._cuts)
+
+    def _cut_untyped(self, transfers: list[Use], cuts: set[int]) -> None:
+        """Bytes that are only copied move as words."""
         typed = {
             byte
             for offset, type in self._hints.items()
             for byte in range(offset, offset + self._layout.store_size(type))
         }
-        for use in uses.accesses:
-            if use.instruction.opcode == Op.CALL and not uses.indexed_size:
-                self._cut_untyped(use, typed, cuts)
-        self._cuts = sorted(cuts)
-
-    def _cut_untyped(self, transfer: Use, typed: set[int], cuts: set[int]) -> None:
-        """Bytes that are only copied move as words."""
-        start = transfer.place.offset
-        cuts.update([byte for byte in range(start + -start % _WORD, start + transfer.size, _WORD) if byte not in typed])
+        for transfer in transfers:
+            start, end = transfer.place.offset, transfer.place.offset + transfer.size
+            cuts.update([byte for byte in range(start + -start % _WORD, end, _WORD) if byte not in typed])
 
     def _note(self, type: Type, offset: int, cuts: set[int]) -> None:
         if type.is_aggregate:
@@ -91,8 +97,11 @@ class Cells:
                 self._note(type.member(index), offset + self._layout.member_offset(type, index), cuts)
             return
         size = self._layout.store_size(type)
-        cuts.update((offset, offset + size))
         known = self._hints.get(offset)
+        if known is type:
+            return
+        cuts.add(offset)
+        cuts.add(offset + size)
         if (
             known is None
             or size < self._layout.store_size(known)
@@ -101,6 +110,11 @@ class Cells:
             self._hints[offset] = type
 
     def _cell_type(self, cell: int) -> Type:
+        if self._cell_types[cell] is types.VOID:
+            self._cell_types[cell] = self._best_type(cell)
+        return self._cell_types[cell]
+
+    def _best_type(self, cell: int) -> Type:
         size = self._cuts[cell + 1] - self._cuts[cell]
         hint = self._hints.get(self._cuts[cell], types.VOID)
         if self._layout.bits(hint) == 8 * size:
@@ -108,7 +122,7 @@ class Cells:
         return hint.scalar if self._layout.bits(hint.scalar) == 8 * size else types.integer(8 * size)
 
     def _variable(self, cell: int) -> int:
-        if cell not in self._variable_of:
+        if self._variable_of[cell] < 0:
             self._variable_of[cell] = self._variables.add(self._cell_type(cell))
         return self._variable_of[cell]
 
@@ -121,10 +135,11 @@ class Cells:
         store = build.store(self._convert(build, value, self._cell_type(cell)), self._uses.alloca, 1)
         self._variables.attach(store, self._variable(cell))
 
-    def _covered(self, offset: int, size: int) -> range:
-        return range(bisect_left(self._cuts, offset), bisect_left(self._cuts, offset + size))
+    def _covered(self, offset: int, size: int) -> list[int]:
+        """Every access begins and ends at a cut."""
+        return [cell for cell in range(self._cell_at[offset], self._cell_at[offset + size])]  # noqa: C416
 
-    def _has_a_cell_per_element(self, type: Type, cells: range) -> bool:
+    def _has_a_cell_per_element(self, type: Type, cells: list[int]) -> bool:
         bits = self._layout.bits(type.scalar)
         return len(cells) == type.count and all(8 * (self._cuts[cell + 1] - self._cuts[cell]) == bits for cell in cells)
 
