@@ -85,8 +85,11 @@ class _Linker:
         note = file.add_metadata()
         exports = SymbolTable(file, ".dynsym", ".dynstr", loaded, [symbol for symbol in named if _is_dynamic(symbol)])
         hashes = file.add_bytes(".hash", SectionType.HASH, loaded, 4, _hash_table(exports.symbols))
-        pointers = file.add_table(".rela.dyn", SectionType.RELOCATIONS, loaded, RELOCATION_SIZE, self.pointer_count)
-        hashes.link = pointers.link = exports.section.index
+        hashes.link = exports.section.index
+        pointers: ElfSection | None = None
+        if self.pointer_count:  # tinygrad's loader fails on this section even if it is empty
+            pointers = file.add_table(".rela.dyn", SectionType.RELOCATIONS, loaded, RELOCATION_SIZE, self.pointer_count)
+            pointers.link = exports.section.index
         file.add_content(code.rodata)
         read_only = file.sections.copy()
         executable = [file.add_content(code.text)]
@@ -109,7 +112,8 @@ class _Linker:
             line_section.start_at(executable[0].address)
         exports.fill()
         symbols.fill()
-        pointers.data = b"".join(self.dynamic_relocations)
+        if pointers is not None:
+            pointers.data = b"".join(self.dynamic_relocations)
         dynamic.data = _dynamic_entries(exports, hashes, pointers)
 
         headers = _SEGMENT_COUNT * SEGMENT_HEADER_SIZE
@@ -179,18 +183,17 @@ def _hash_table(symbols: list[Symbol]) -> bytes:
     return struct.pack(f"<{2 + 2 * count}I", count, count, *buckets, *chains)
 
 
-def _dynamic_entries(exports: SymbolTable, hashes: ElfSection, pointers: ElfSection) -> bytes:
+def _dynamic_entries(exports: SymbolTable, hashes: ElfSection, pointers: ElfSection | None) -> bytes:
     entries = [
         (4, hashes.address),  # DT_HASH
         (5, exports.strings.address),  # DT_STRTAB
         (6, exports.section.address),  # DT_SYMTAB
-        (7, pointers.address),  # DT_RELA
-        (8, pointers.size),  # DT_RELASZ
-        (9, RELOCATION_SIZE),  # DT_RELAENT
         (10, exports.strings.size),  # DT_STRSZ
         (11, SYMBOL_SIZE),  # DT_SYMENT
-        (0, 0),
     ]
+    if pointers is not None:
+        entries += [(7, pointers.address), (8, pointers.size), (9, RELOCATION_SIZE)]  # DT_RELA, DT_RELASZ, DT_RELAENT
+    entries += [(0, 0)] * (_DYNAMIC_ENTRY_COUNT - len(entries))  # DT_NULL
     return b"".join([struct.pack("<QQ", tag, value) for tag, value in entries])
 
 
