@@ -8,9 +8,11 @@ import re
 from typing import Final
 
 from tinygrad.device import Compiler
+from tinygrad.runtime.support.elf import elf_loader
 
 from lanemask import driver
-from lanemask.core.errors import Error
+from lanemask.amdgpu.isa.objects.descriptor import DESCRIPTOR_SIZE
+from lanemask.core.errors import Error, Location
 from lanemask.core.program import Program
 from lanemask.runtime.fingerprint import fingerprint
 
@@ -24,13 +26,26 @@ class LanemaskCompiler(Compiler):
         self.arch = processor
 
     def compile(self, src: str) -> bytes:
-        return (self._program(src).binary or b"") + _BEFORE_IR + src.encode()
+        code = self._program(src).binary or b""
+        if not _is_loadable(code):
+            cause = "tinygrad's loader takes one kernel, and no constants or pointers in global variables"
+            raise Error(f"this module is not supported: {cause}", Location(name_of(src)))
+        return code + _BEFORE_IR + src.encode()
 
     def disassemble(self, lib: bytes) -> None:
         print(self._program(split(lib)[1]).text)
 
     def _program(self, text: str) -> Program:
         return driver.compile(text, self.arch, FEATURES, name=name_of(text))
+
+
+def _is_loadable(code: bytes) -> bool:
+    """The loader takes the start of .rodata for the descriptor. What tinygrad itself renders always passes."""
+    try:
+        _, sections, _ = elf_loader(code)
+    except StopIteration:  # at dynamic relocations
+        return False
+    return [len(section.content) for section in sections if section.name == ".rodata"] == [DESCRIPTOR_SIZE]
 
 
 def split(lib: bytes) -> tuple[bytes, str]:
