@@ -12,7 +12,10 @@ def main(arguments: list[str] | None = None) -> int:
     plain = read_plainly(words[1:], compile.OPTIONS) if words[:1] == ["compile"] else None
     if plain is not None:
         return exit_status(lambda: compile.execute(plain))
+    import os
+
     from lanemask.cli.commands import parse
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a spinning thread for each core
     options = parse(words)
     return exit_status(lambda: int(options.execute(options)))

@@ -9,6 +9,7 @@ the significands, where nothing overflows, and the exponent is applied last.
 
 from collections.abc import Callable
 from enum import Enum
+from functools import cache
 from typing import Any, Final
 
 import ml_dtypes
@@ -36,6 +37,17 @@ class Rounding(Enum):
 
 def bits(values: Array) -> Array:
     return values.view(_BITS[values.itemsize])
+
+
+def as_doubles(values: Array) -> Array:
+    """A contiguous copy. NumPy converts halves one by one, and looks them up three times as fast."""
+    return _every_half().take(bits(values)) if values.dtype == np.float16 else values.astype(np.float64, "C")
+
+
+@cache
+def _every_half() -> Array:
+    with np.errstate(all="ignore"):
+        return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64)
 
 
 def flush(values: Array) -> Array:
@@ -130,7 +142,7 @@ def convert(values: Array, dtype: DTypeLike, rounding: Rounding = Rounding.NEARE
     """From any float or integer type to a float type."""
     target = np.dtype(dtype)
     if values.dtype.kind not in "iu" or values.itemsize < 8:
-        wide = values.astype(np.float64)
+        wide = values.astype(np.float64, copy=target.itemsize == 8)
         return wide if target.itemsize == 8 else _narrow(wide, target, rounding)
     nearest, rest = _two_sum((values >> 32).astype(np.float64) * 2.0**32, (values & 0xFFFFFFFF).astype(np.float64))
     if target.itemsize == 8:

@@ -7,7 +7,7 @@ store to one byte, the last wins. A broken rule raises `LaneFault` with the lane
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Final
 
 import numpy as np
@@ -26,8 +26,16 @@ Update = Callable[[NDArray[Any], Indices], NDArray[Any]]
 SHARED_WINDOW: Final = 1 << 48
 PRIVATE_WINDOW: Final = 2 << 48
 
+PROGRAM_DATA: Final = 1 << 47  # far above the buffers of a launch
+
 _FOUR_GIB: Final = 1 << 32
 _MANY_LANES: Final = 1024
+_EVERY_LANE: Final = slice(None)
+
+
+def bounds(values: Integers) -> tuple[int, int]:
+    """The least and the greatest. For a few lanes, `min` and `max` take four times as long."""
+    return values.item(values.argmin()), values.item(values.argmax())
 
 
 class ByteArray:
@@ -103,10 +111,10 @@ class Allocation(ByteArray):
 class GlobalMemory:
     """Named allocations, gigabytes apart. Every byte of them is initialised, and must stay so."""
 
-    def __init__(self) -> None:
-        self._allocations: list[Allocation] = []
+    def __init__(self, bottom: int = 1 << 40) -> None:
+        self.allocations: list[Allocation] = []
         self._starts: list[int] = []
-        self._top = 1 << 40
+        self._top = bottom
 
     def allocate(
         self,
@@ -121,15 +129,15 @@ class GlobalMemory:
         """Give an address to `data`, a contiguous array of bytes that stores then change in place.
 
         The allocation straddles a multiple of 4 GiB, so address arithmetic that drops a carry faults. Its byte at
-        offset `anchor` is the aligned one. A caller that chooses the `address` itself keeps below 2**40, and clear of
-        its other allocations.
+        offset `anchor` is the aligned one. A caller that chooses the `address` itself keeps below 2**40 or above
+        `PROGRAM_DATA`, and clear of its other allocations.
         """
         if address is None:
             boundary = ((self._top + len(data)) // _FOUR_GIB + 3) * _FOUR_GIB
             address = boundary - len(data) // 2 // alignment * alignment - anchor % alignment
             self._top = address + len(data)
         allocation, place = Allocation(name, address, data, writable, anchor), bisect_right(self._starts, address)
-        self._allocations.insert(place, allocation)
+        self.allocations.insert(place, allocation)
         self._starts.insert(place, address)
         return allocation
 
@@ -138,6 +146,8 @@ class GlobalMemory:
         for allocation, lanes, offset in self._locate(address, size, "load"):
             if allocation.before_load is not None:
                 allocation.before_load(offset)
+            if lanes is _EVERY_LANE:
+                return allocation.gather(offset, size)
             data[lanes] = allocation.gather(offset, size)
         return data
 
@@ -180,24 +190,26 @@ class GlobalMemory:
 
     def _locate(
         self, address: NDArray[np.uint64], size: int, verb: str
-    ) -> Iterator[tuple[Allocation, slice | Indices, Indices]]:
+    ) -> list[tuple[Allocation, slice | Indices, Indices]]:
         """Each allocation that the access touches, with the lanes that touch it and their offsets in it."""
         if not len(address):
-            return
-        lowest, highest = int(address.min()), int(address.max())
-        parts: list[tuple[int, slice | Indices]] = [(bisect_right(self._starts, lowest) - 1, slice(None))]
-        if parts[0][0] < 0 or highest + size > self._allocations[parts[0][0]].end:
+            return []
+        lowest, highest = bounds(address)
+        parts: list[tuple[int, slice | Indices]] = [(bisect_right(self._starts, lowest) - 1, _EVERY_LANE)]
+        if parts[0][0] < 0 or highest + size > self.allocations[parts[0][0]].end:
             parts = list(self._split(address, size, verb))
+        located = []
         for index, lanes in parts:
-            allocation = self._allocations[index]
+            allocation = self.allocations[index]
             if verb != "load" and not allocation.writable:
                 lane = 0 if isinstance(lanes, slice) else int(lanes[0])
                 raise LaneFault(lane, Cause(f"{verb} to {allocation.name}, which is read-only", Facts(allocation.name)))
-            yield allocation, lanes, address[lanes].view(np.intp) - allocation.address
+            located.append((allocation, lanes, address[lanes].view(np.intp) - allocation.address))
+        return located
 
     def _split(self, address: NDArray[np.uint64], size: int, verb: str) -> list[tuple[int, Indices]]:
         owner = np.searchsorted(np.array(self._starts, np.uint64), address, side="right") - 1
-        last_start = np.array([allocation.end - size for allocation in self._allocations] + [0], np.uint64)
+        last_start = np.array([allocation.end - size for allocation in self.allocations] + [0], np.uint64)
         outside = (owner < 0) | (address > last_start[owner])
         if outside.any():
             lane = first_lane(outside)
@@ -205,7 +217,7 @@ class GlobalMemory:
         return [(index, np.flatnonzero(owner == index)) for index in np.unique(owner).tolist()]
 
     def _outside(self, address: int, size: int, verb: str) -> Cause:
-        nearest = min(self._allocations, key=lambda allocation: abs(address - allocation.address), default=None)
+        nearest = min(self.allocations, key=lambda allocation: abs(address - allocation.address), default=None)
         if nearest is None or not nearest.address - _FOUR_GIB <= address <= nearest.end + _FOUR_GIB:
             return Cause(f"{size}-byte {verb} at address {address:#x} is outside every allocation", Facts(size=size))
         return nearest.outside(address, size, verb)

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane, forbid
-from lanemask.runtime.memory import ByteArray, Bytes, Indices, Integers, Update
+from lanemask.runtime.memory import ByteArray, Bytes, Indices, Integers, Update, bounds
 
+_FIRST_STRIDE: Final = 256  # of private memory, since most stacks stay far below their limit
+_WIDEST_ACCESS: Final = 16
 _NOBODY: Final = 0
 _SEVERAL: Final = 255
 _MOST_UNTAGGED_LANES: Final = 1 << 23
@@ -15,32 +17,44 @@ _LANES_FOR_UPKEEP: Final = 1 << 14  # added for each load, so that the list of s
 
 
 class _Regions:
-    """`count` regions of `size` bytes, uninitialised at first. Pages that are never touched cost nothing."""
+    """`count` regions of `size` bytes, uninitialised at first. Only `stride` bytes of each are stored."""
 
-    def __init__(self, what: str, count: int, size: int) -> None:
+    def __init__(self, what: str, count: int, size: int, stride: int) -> None:
         self.size = size
+        self._stride = stride
         self._what = what
         self._count = count
         self._values = self._zeros()
         self._defined = self._zeros()
 
     def _zeros(self) -> ByteArray:
-        return ByteArray(np.zeros(self._count * self.size, np.uint8))
+        return ByteArray(np.zeros(self._count * self._stride, np.uint8))
 
-    def _offsets(self, region: Integers, address: Integers, size: int, verb: str) -> Indices:
+    def _locate(self, region: Integers, address: Integers, size: int, verb: str) -> tuple[Indices, range]:
+        """The offset of each access, and the span of their addresses."""
         address = address.astype(np.intp, copy=False)
-        if address.view(np.uintp).max() > self.size - size:
+        lowest, highest = bounds(address)
+        if lowest < 0 or highest + size > self.size:
             lane = first_lane((address < 0) | (address > self.size - size))
             cause = f"{size}-byte {verb} at offset {address[lane]} is outside the {self.size} bytes of {self._what}"
             raise LaneFault(lane, Cause(cause, Facts(offset=int(address[lane]), size=size, room=self.size)))
-        return region.astype(np.intp, copy=False) * self.size + address
+        if highest + size > self._stride:
+            self._widen(min(max(highest + size, 2 * self._stride), self.size))
+        return region.astype(np.intp, copy=False) * self._stride + address, range(lowest, highest + size)
+
+    def _widen(self, stride: int) -> None:
+        narrow, self._stride = (self._values, self._defined), stride + -stride % _WIDEST_ACCESS
+        self._values, self._defined = self._zeros(), self._zeros()
+        for old, new in zip(narrow, (self._values, self._defined), strict=True):
+            rows = old.data.reshape(self._count, -1)
+            new.data.reshape(self._count, -1)[:, : rows.shape[1]] = rows
 
     def _read(self, offset: Indices, size: int) -> tuple[Bytes, Bytes | None]:
         return self._values.gather(offset, size), self._undefined(offset, size)
 
     def _undefined(self, offset: Indices, size: int) -> Bytes | None:
-        undefined = ~self._defined.gather(offset, size)
-        return undefined if np.count_nonzero(undefined) else None
+        defined = self._defined.gather(offset, size)
+        return None if defined.item(defined.argmin()) == 0xFF else ~defined
 
     def _write(self, offset: Indices, data: Bytes, undefined: Bytes | None) -> None:
         self._values.scatter(offset, data)
@@ -51,17 +65,18 @@ class PrivateMemory(_Regions):
     """`size` bytes for each of `lanes` work-items. An access has at least one lane."""
 
     def __init__(self, lanes: int, size: int) -> None:
-        super().__init__("private memory", lanes, size)
+        super().__init__("private memory", lanes, size, min(size, _FIRST_STRIDE))
 
     def load(self, lane: Integers, address: Integers, size: int) -> tuple[Bytes, Bytes | None]:
-        return self._read(self._offsets(lane, address, size, "load"), size)
+        return self._read(self._locate(lane, address, size, "load")[0], size)
 
     def store(self, lane: Integers, address: Integers, data: Bytes, undefined: Bytes | None = None) -> None:
-        self._write(self._offsets(lane, address, data.shape[1], "store"), data, undefined)
+        self._write(self._locate(lane, address, data.shape[1], "store")[0], data, undefined)
 
     def forget(self, lane: Integers, address: Integers, size: int) -> None:
         """Mark bytes as uninitialised again."""
-        self._defined.scatter(self._offsets(lane, address, size, "allocation"), np.zeros((len(lane), size), np.uint8))
+        offset, _ = self._locate(lane, address, size, "allocation")
+        self._defined.scatter(offset, np.zeros((len(lane), size), np.uint8))
 
 
 class _Load(NamedTuple):
@@ -83,7 +98,7 @@ class SharedMemory(_Regions):
     """
 
     def __init__(self, groups: int, size: int) -> None:
-        super().__init__("shared memory", groups, size)
+        super().__init__("shared memory", groups, size, size)
         self._tags: dict[str, ByteArray] = {}
         self._untagged: list[_Load] = []
         self._untagged_lanes = 0
@@ -92,7 +107,7 @@ class SharedMemory(_Regions):
     def load(
         self, group: Integers, wave: Integers, address: Integers, size: int, *, atomic: bool = False
     ) -> tuple[Bytes, Bytes | None]:
-        offset, span = self._offsets(group, address, size, "load"), _span(address, size)
+        offset, span = self._locate(group, address, size, "load")
         if _overlap(span, self._written):
             self._check("load", offset, _tag_rows(wave, size), ("store",) if atomic else ("store", "atomic write"))
         self._untagged.append(_Load("atomic load" if atomic else "load", offset, wave, size, span))
@@ -112,8 +127,8 @@ class SharedMemory(_Regions):
         atomic: bool = False,
     ) -> None:
         size = data.shape[1]
-        offset, tag = self._offsets(group, address, size, "store"), _tag_rows(wave, size)
-        self._before_write(address, size)
+        (offset, span), tag = self._locate(group, address, size, "store"), _tag_rows(wave, size)
+        self._before_write(span)
         self._check("store", offset, tag, ("load",) if atomic else ("load", "atomic load", "atomic write"))
         if "store" in self._tags:
             self._check("store", offset, tag, ("store",), self._values.gather(offset, size) != data)
@@ -133,8 +148,8 @@ class SharedMemory(_Regions):
     ) -> NDArray[Any]:
         """Apply `update` in lane order, and return the value that each lane found. An exchange may initialise."""
         size = np.dtype(dtype).itemsize
-        offset, tag = self._offsets(group, address, size, "atomic update"), _tag_rows(wave, size)
-        self._before_write(address, size)
+        (offset, span), tag = self._locate(group, address, size, "atomic update"), _tag_rows(wave, size)
+        self._before_write(span)
         self._check("atomic update", offset, tag, ("load", "store"))
         self._record("atomic write", offset, tag)
         if is_exchange:
@@ -144,8 +159,9 @@ class SharedMemory(_Regions):
 
     def mark_stored(self, group: Integers, wave: Integers, address: Integers, size: int) -> None:
         """Count these bytes as stored since the last barrier, for stores that were still in flight at it."""
-        self._before_write(address, size)
-        self._record("store", self._offsets(group, address, size, "store"), _tag_rows(wave, size))
+        offset, span = self._locate(group, address, size, "store")
+        self._before_write(span)
+        self._record("store", offset, _tag_rows(wave, size))
 
     def barrier(self, groups: Integers) -> None:
         """These workgroups have passed a barrier."""
@@ -156,8 +172,8 @@ class SharedMemory(_Regions):
         for tags in self._tags.values():
             tags.data.reshape(self._count, self.size)[groups] = _NOBODY
 
-    def _before_write(self, address: Integers, size: int) -> None:
-        span, written = _span(address, size), self._written
+    def _before_write(self, span: range) -> None:
+        written = self._written
         self._written = range(min(span.start, written.start), max(span.stop, written.stop)) if written else span
         self._tag_loads(span)
 
@@ -201,10 +217,6 @@ class SharedMemory(_Regions):
             tags.scatter(offset[lanes], (merged | _several_where(met))[lanes])
             return True
         return bool(np.count_nonzero(merged == _SEVERAL))
-
-
-def _span(address: Integers, size: int) -> range:
-    return range(int(address.min()), int(address.max()) + size)
 
 
 def _overlap(first: range, second: range) -> bool:

@@ -94,10 +94,11 @@ class Pipeline:
         except Error as error:
             return error
 
-    def final_code(self) -> LoadedProgram:
+    def final_code(self, assembly: str = "") -> LoadedProgram:
+        """`assembly` is what llc makes of the subject, if that is known already."""
         name = f"{self.subject.compilation.name} (compiled by llc)"
         if self.target.triple.startswith("nvptx"):
-            return load_ptx(self.compile().decode(errors="replace"), name)
+            return load_ptx(assembly or self.compile().decode(errors="replace"), name)
         return load_code_object(self.compile("-filetype=obj"), name)
 
 
@@ -163,7 +164,7 @@ def _machine_stage(judge: Judge, pipeline: Pipeline, place: str) -> Stage:
 
 
 def _final_stage(judge: Judge, pipeline: Pipeline, assembly: str) -> Stage:
-    return judge.judge(EMISSION, assembly, "assembly", pipeline.final_code)
+    return judge.judge(EMISSION, assembly, "assembly", lambda: pipeline.final_code(assembly))
 
 
 def _bisect(judge: Judge, pipeline: Pipeline, places: list[str], final: Stage) -> list[Stage]:

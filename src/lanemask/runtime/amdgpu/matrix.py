@@ -29,7 +29,8 @@ from lanemask.runtime.amdgpu.wiring import (
 from lanemask.runtime.floats import Array
 
 _TupleReader = Callable[[Cohort], list[Value]]
-_WAVES_AT_ONCE: Final = 32  # whose doubles stay in the cache
+_ADDEND: Final = 2  # among the sources
+_RESULTS_AT_ONCE: Final = 1 << 14  # words, whose doubles stay in the cache
 
 
 def bind_matrix(site: Site) -> Action | None:
@@ -46,17 +47,22 @@ def bind_matrix(site: Site) -> Action | None:
     results = site.defined(site["vdst"])
     keeps_halves = shape.writes_halves and site.opcode.slots[site.opcode.indices["src2"]].tied_to < 0
     shift = 16 * bool(site.field("src2_modifiers") & Modifier.OP_SEL)
+    waves_at_once = _RESULTS_AT_ONCE // (len(results) * shape.wave_size)
+    has_word_sums = ELEMENT_BITS[shape.result] == 32
 
     def run(cohort: Cohort) -> None:
         extent = len(cohort.waves), shape.wave_size
         sources = [read(cohort) for read in readers]
         words = np.empty((len(results), *extent), np.uint32)
-        for first in range(0, extent[0], _WAVES_AT_ONCE):
-            rows = slice(first, first + _WAVES_AT_ONCE)
+        for first in range(0, extent[0], waves_at_once):
+            rows = slice(first, first + waves_at_once)
             parts = [
                 [value.bits[rows] if len(value.bits) > 1 else value.bits for value in values] for values in sources
             ]
-            operands = [_side_by_side(part, words[0, rows].shape) for part in parts]
+            operands = [
+                _side_by_side(part, words[0, rows].shape, has_word_sums and index == _ADDEND)
+                for index, part in enumerate(parts)
+            ]
             words[:, rows] = product.compute(*operands).transpose(2, 0, 1)
         masks = None
         if any(value.undefined is not None for values in sources for value in values):
@@ -79,8 +85,10 @@ def _tuple_reader(site: Site, shape: MatrixShape, operand: Operand) -> _TupleRea
     return lambda cohort: constant
 
 
-def _side_by_side(registers: list[Array], extent: tuple[int, ...]) -> Array:
-    words = np.empty((*extent, len(registers)), np.uint32)
+def _side_by_side(registers: list[Array], extent: tuple[int, ...], keeps_rows: bool = False) -> Array:
+    """By wave, lane and register. With `keeps_rows`, it is a register's lanes that are neighbours in memory."""
+    (waves, lanes), count = extent, len(registers)
+    words = np.empty((waves, count, lanes), np.uint32).mT if keeps_rows else np.empty((waves, lanes, count), np.uint32)
     for index, bits in enumerate(registers):
         words[..., index] = bits
     return words

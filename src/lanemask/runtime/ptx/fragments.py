@@ -43,7 +43,7 @@ class Element:
             return np.asarray((fields ^ sign) - sign, np.float64)
         if self.name == "tf32":
             return np.asarray((data.view(np.uint32) & _TF32_BITS).view(np.float32), np.float64)
-        return data.view(self.dtype).astype(np.float64)
+        return floats.as_doubles(data.view(self.dtype))
 
     def unknown(self, mask: Bytes) -> Array:
         """Whether each element has an uninitialised bit."""
@@ -84,10 +84,10 @@ class Layout:
         self._holders = np.unique(self._positions, return_index=True)[1]  # an element may have several
 
     def to_matrix(self, by_thread: Array) -> Array:
-        return by_thread.reshape(-1, len(self._positions))[:, self._holders].reshape(-1, *self._shape)
+        return by_thread.reshape(-1, len(self._positions)).take(self._holders, axis=1).reshape(-1, *self._shape)
 
     def to_threads(self, matrix: Array) -> Array:
-        return np.ascontiguousarray(matrix.reshape(len(matrix), -1)[:, self._positions]).reshape(-1, self.count)
+        return matrix.reshape(len(matrix), -1).take(self._positions, axis=1).reshape(-1, self.count)
 
 
 @cache
@@ -137,21 +137,26 @@ class Fragment:
     def read(self, lanes: Lanes) -> Matrix:
         (data, mask), to_matrix = gather_bytes(lanes, self._inputs), self._layout.to_matrix
         unknown = None if mask is None else to_matrix(self._element.unknown(mask))
-        return Matrix(to_matrix(self._element.numbers(data)), unknown)
+        if self._element.bits < 8:
+            return Matrix(to_matrix(self._element.numbers(data)), unknown)
+        stored = to_matrix(data.view(f"u{self._element.bits // 8}"))  # these are fewer bytes to move than doubles
+        return Matrix(self._element.numbers(stored.view(np.uint8)), unknown)
 
     def write(self, lanes: Lanes, matrix: Matrix, saturates: bool = False) -> None:
-        values, dtype, mask = self._layout.to_threads(matrix.values), self._element.dtype, None
+        values, dtype, mask = matrix.values, self._element.dtype, None
         if self._element.is_float:
             values = canonical(floats.convert(values, dtype))
         else:
             values = (np.clip(values, -(1 << 31), (1 << 31) - 1) if saturates else values).astype(np.int64)
         if matrix.unknown is not None:
             mask = self._layout.to_threads(matrix.unknown).repeat(dtype.itemsize, axis=1) * np.uint8(0xFF)
-        scatter_bytes(lanes, self._outputs, as_bytes(values.astype(dtype)), mask)
+        scatter_bytes(lanes, self._outputs, as_bytes(self._layout.to_threads(values.astype(dtype, copy=False))), mask)
 
 
 def product(a: Array, b: Array, c: Array) -> Array:
-    return np.asarray(a @ b.mT + c)
+    total: Array = a @ np.ascontiguousarray(b.mT)  # BLAS has quicker code for small matrices in this order
+    total += c
+    return total
 
 
 def differing_bits(a: Array, b: Array, c: Array) -> Array:

@@ -1,10 +1,10 @@
-"""Where a launch puts the variables and functions that its kernel can reach."""
+"""Where the variables and functions are that a kernel can reach. Their addresses are the same in every launch."""
 
 from typing import Final
 
 import numpy as np
 
-from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Allocation, Bytes, GlobalMemory
+from lanemask.runtime.memory import PRIVATE_WINDOW, PROGRAM_DATA, SHARED_WINDOW, Allocation, Bytes, GlobalMemory
 from lanemask.runtime.ptx.syntax import Function, Module, Name, Number, Variable
 from lanemask.runtime.ptx.types import F32, PRED, Type
 from lanemask.runtime.threads.storage import Segment, function_address
@@ -31,9 +31,9 @@ def encode_number(number: Number, of_type: Type) -> bytes | None:
 class Image:
     """Decoding asks for each symbol that it meets. `functions` grows meanwhile, and is the decoder's work list."""
 
-    def __init__(self, module: Module, kernel: Function, arguments: tuple[bytes, ...], memory: GlobalMemory) -> None:
+    def __init__(self, module: Module, kernel: Function) -> None:
         self.module = module
-        self.memory = memory
+        self._memory = memory = GlobalMemory(PROGRAM_DATA)
         self.functions = [kernel]
         self._function_addresses = {kernel: function_address(0)}
         self._globals: dict[Variable, Allocation] = {}
@@ -45,9 +45,7 @@ class Image:
         for parameter in kernel.parameters:
             self.parameters.place(parameter, parameter.size, parameter.alignment)
         data = np.zeros(self.parameters.size, np.uint8)
-        for offset, argument in zip(self.parameters.offsets.values(), arguments, strict=True):
-            data[offset : offset + len(argument)] = np.frombuffer(argument, np.uint8)
-        parameters = memory.allocate("the kernel's parameters", data, writable=False)
+        self._arguments = memory.allocate("the kernel's parameters", data, writable=False)
         self._bank = memory.allocate("constant memory", np.zeros(_CONSTANT_BYTES, np.uint8), writable=False)
         # What turns an address in each state space into a generic one.
         self.windows = {
@@ -55,8 +53,17 @@ class Image:
             "shared": SHARED_WINDOW,
             "local": PRIVATE_WINDOW,
             "const": self._bank.address,
-            "param": parameters.address - KERNEL_PARAMETERS,
+            "param": self._arguments.address - KERNEL_PARAMETERS,
         }
+
+    def place(self, arguments: tuple[bytes, ...], memory: GlobalMemory) -> None:
+        """Give a launch the variables as they are at first, once everything is decoded."""
+        for each in self._memory.allocations:
+            data = each.data.copy() if each.writable or each is self._arguments else each.data
+            if each is self._arguments:
+                for offset, argument in zip(self.parameters.offsets.values(), arguments, strict=True):
+                    data[offset : offset + len(argument)] = np.frombuffer(argument, np.uint8)
+            memory.allocate(each.name, data, writable=each.writable, address=each.address)
 
     @property
     def constant_bytes(self) -> int:
@@ -96,7 +103,7 @@ class Image:
     def _place_global(self, variable: Variable) -> int:
         if variable not in self._globals:
             data, alignment = np.zeros(variable.size, np.uint8), max(variable.alignment, 256)
-            self._globals[variable] = self.memory.allocate(f"variable {variable.name}", data, alignment=alignment)
+            self._globals[variable] = self._memory.allocate(f"variable {variable.name}", data, alignment=alignment)
             self._uninitialised.append(variable)
         return self._globals[variable].address
 

@@ -11,6 +11,7 @@ from lanemask.runtime.ptx.image import Image
 from lanemask.runtime.ptx.reader import read_module
 from lanemask.runtime.ptx.routines import decode_reachable
 from lanemask.runtime.ptx.syntax import Function, Module, Variable
+from lanemask.runtime.threads.flow import Code
 from lanemask.runtime.threads.grid import NO_CLUSTERS, broken_limit, run_grid
 from lanemask.runtime.threads.state import Machine
 
@@ -18,6 +19,7 @@ from lanemask.runtime.threads.state import Machine
 class PtxExecutable:
     def __init__(self, module: Module) -> None:
         self._module = module
+        self._decoded: dict[Function, tuple[Image, Code]] = {}
         self.signatures = {name: _signature(kernel) for name, kernel in module.kernels.items()}
 
     def run(self, dispatch: Dispatch, memory: GlobalMemory) -> Stats:
@@ -25,8 +27,11 @@ class PtxExecutable:
         if math.prod(kernel.directives.get(".reqnctapercluster", [])) > 1:
             raise self._module.source.error(kernel.position, NO_CLUSTERS)
         with np.errstate(all="ignore"):
-            image = Image(self._module, kernel, dispatch.arguments, memory)
-            code = decode_reachable(image)
+            if kernel not in self._decoded:
+                image = Image(self._module, kernel)
+                self._decoded[kernel] = image, decode_reachable(image)
+            image, code = self._decoded[kernel]
+            image.place(dispatch.arguments, memory)
             machine = Machine(dispatch, memory, image.static_shared_bytes + dispatch.shared_bytes, code.stack_bytes)
             if message := broken_limit(machine):
                 raise self._module.source.error(kernel.position, message)

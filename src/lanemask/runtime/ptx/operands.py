@@ -14,6 +14,7 @@ from lanemask.runtime.ptx.types import Array, Type
 from lanemask.runtime.threads.state import Lanes
 
 _KEPT_OPERANDS: Final = 4096  # they hold no state, so all kernels share them
+_ELEMENTS: Final = {size: np.dtype(f"u{size}" if size <= 8 else f"V{size}") for size in (1, 2, 4, 8, 16)}
 
 
 class Input:
@@ -103,17 +104,26 @@ def gather_bytes(lanes: Lanes, inputs: Sequence[Input]) -> tuple[Bytes, Bytes | 
     parts = [operand.read_bytes(lanes) for operand in inputs]
     if len(parts) == 1:
         return parts[0]
-    data, mask = np.concatenate([part for part, _ in parts], axis=1), None
+    data, mask = _side_by_side([part for part, _ in parts]), None
     if any(bits is not None for _, bits in parts):
-        mask = np.concatenate([np.zeros_like(part) if bits is None else bits for part, bits in parts], axis=1)
+        mask = _side_by_side([np.zeros_like(part) if bits is None else bits for part, bits in parts])
     return data, mask
 
 
+def _side_by_side(parts: list[Bytes]) -> Bytes:
+    """NumPy copies a whole element as fast as one of its bytes."""
+    element = _ELEMENTS[parts[0].shape[1]]
+    return np.concatenate([part.view(element) for part in parts], axis=1).view(np.uint8)
+
+
 def scatter_bytes(lanes: Lanes, outputs: Sequence[Output], data: Bytes, mask: Bytes | None) -> None:
-    size = outputs[0].type.size
+    if len(outputs) == 1:
+        outputs[0].write_bytes(lanes, data, mask)
+        return
+    elements = np.ascontiguousarray(data).view(_ELEMENTS[size := outputs[0].type.size])
     for index, output in enumerate(outputs):
-        columns = slice(index * size, (index + 1) * size)
-        output.write_bytes(lanes, data[:, columns], None if mask is None else mask[:, columns])
+        part = np.ascontiguousarray(elements[:, index, None]).view(np.uint8)
+        output.write_bytes(lanes, part, None if mask is None else mask[:, index * size : (index + 1) * size])
 
 
 def as_bytes(values: Array) -> Bytes:

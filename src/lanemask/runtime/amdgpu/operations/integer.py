@@ -1,5 +1,6 @@
 """Vector arithmetic on integers and bits."""
 
+from functools import reduce
 from typing import Final
 
 import numpy as np
@@ -55,6 +56,10 @@ def _shift_add_wide(a: Array, amount: Array, c: Array) -> Array:
 
 def _permute_bytes(high: Array, low: Array, selectors: Array) -> Array:
     """Selectors 0 to 7 pick a byte, 8 to 11 the sign of an odd one, 12 zeros, and the rest ones."""
+    if selectors.size == 1 and not selectors.item() & 0xF8F8F8F8:
+        places = selectors.item().to_bytes(4, "little")
+        moved = [(high if at & 4 else low) >> 8 * (at & 3) << 24 >> 24 - 8 * to for to, at in enumerate(places)]
+        return reduce(np.bitwise_or, moved)
     pair = bits.widened(high) << 32 | low
     picked = []
     for selector in (selectors >> shift & 0xFF for shift in range(0, 32, 8)):

@@ -67,7 +67,8 @@ class MatrixProduct:
         self._clamps = bool(fields.get("clamp"))
         self._half = int(self._modifiers[2] & Modifier.OP_SEL != 0)
         self._blocks = shape.wave_size // shape.size if shape.are_replicated else shape.blocks
-        self._places = _result_places(shape)
+        self._places = block, row, column = _result_places(shape)
+        self._offsets = ((block * shape.size + row) * shape.size + column).T.copy()
         self._left_lanes = self._right_lanes = None
         sharing, chosen, pattern = 1 << fields.get("cbsz", 0), fields.get("abid", 0), fields.get("blgp", 0)
         if not 0 <= pattern < len(_B_PATTERNS):
@@ -99,11 +100,15 @@ class MatrixProduct:
             for step in range(shape.depth):
                 c = floats.fma(a[:, block, row, step], b[:, block, column, step], c)
             return self._placed(np.where(c != c, np.nan, c), addend)
-        products = a @ b.swapaxes(2, 3) if indices is None else self._sparse_products(a, b, indices)
-        total = products[:, block, row, column] + c.astype(np.float64)
+        a, b = floats.as_doubles(a), floats.as_doubles(b.mT)
+        products = a @ b if indices is None else self._sparse_products(a, b.mT, indices)
+        total = products.reshape(len(products), -1).take(self._offsets, axis=1).mT
+        total += c.astype(np.float64)
         if shape.result != "i32":
-            total[total != total] = np.nan  # whatever sign the host gave it
-            return self._placed(floats.convert(total, c.dtype), addend)
+            rounded = floats.convert(total, c.dtype)
+            if np.count_nonzero(is_nan := np.isnan(rounded)):
+                rounded[is_nan] = np.nan  # whatever sign the host gave it
+            return self._placed(rounded, addend)
         exact = np.clip(total, -(1 << 31), (1 << 31) - 1) if self._clamps else total
         return self._placed(exact.astype(np.int64).astype(np.int32), addend)
 
@@ -124,13 +129,11 @@ class MatrixProduct:
         if element == "iu4":
             return ((_fields(words, 4) ^ 8).astype(np.float64) - 8) if is_negated else _fields(words, 4) * 1.0
         if element == "iu8":
-            return words.view(np.int8 if is_negated else np.uint8).astype(np.float64)
+            return words.view(np.int8 if is_negated else np.uint8)
         if ELEMENT_BITS[element] == 16 and modifiers & (Modifier.NEG | Modifier.NEG_HIGH):
             words = words ^ (is_negated << 15 | bool(modifiers & Modifier.NEG_HIGH) << 31)
         values = (words & _XF32_BITS if element == "xf32" else words).view(self._types[element])
-        if element in ("f32", "f64"):
-            return -values if is_negated else values
-        return values.astype(np.float64)
+        return -values if is_negated and element in ("f32", "f64") else values
 
     def _flags(self, undefined: Array) -> Array:
         bits = ELEMENT_BITS[self.shape.left]
@@ -145,8 +148,9 @@ class MatrixProduct:
         shape, lanes = self.shape, self._left_lanes if is_left else self._right_lanes
         if lanes is not None:
             elements = elements[:, lanes]
-        parts = elements.reshape(len(elements), -1, self._blocks, shape.size, elements.shape[2])
-        rows = parts.transpose(0, 2, 3, 1, 4).reshape(len(elements), self._blocks, shape.size, -1)
+        runs = np.ascontiguousarray(elements).view(f"V{elements.shape[2] * elements.itemsize}")  # one for each lane
+        parts = runs.reshape(len(elements), -1, self._blocks, shape.size).transpose(0, 2, 3, 1)
+        rows = np.ascontiguousarray(parts).view(elements.dtype)
         return rows[..., : shape.depth // 2 if is_left and shape.is_sparse else shape.depth]
 
     def _sparse_products(self, a: Array, b: Array, indices: Array) -> Array:
@@ -160,7 +164,7 @@ class MatrixProduct:
 
     def _placed(self, elements: Array, addend: Array) -> Array:
         if not self.shape.writes_halves:
-            return np.ascontiguousarray(elements).view(np.uint32)
+            return (elements if elements.itemsize == 4 else np.ascontiguousarray(elements)).view(np.uint32)
         words = addend.copy()
         self._own_elements(words.view(elements.dtype))[...] = elements
         return words
