@@ -49,7 +49,7 @@ def _fault(instruction, rules, module):
     if opcode in (Op.PTRTOINT, Op.INTTOPTR):
         return module.layout.bits(involved[0]) != module.layout.bits(involved[1]) and "it changes the width"
     if opcode in (Op.EXTRACTELEMENT, Op.INSERTELEMENT):
-        return not isinstance(operands[-1], Constant) and "its index is variable"
+        return not (isinstance(operands[-1], Constant) or rules.keeps_index(instruction)) and "its index is variable"
     if opcode in (Op.EXTRACTVALUE, Op.INSERTVALUE):
         return len(instruction.indices) != 1 and "it has several indices"
     if opcode == Op.CALL and _is_arithmetic(instruction.intrinsic):

@@ -134,3 +134,37 @@ def test_a_select_becomes_an_extreme_only_where_zeros_and_nans_agree():
         value = x * np.float32(index + 2)
         expected = np.where(tests[name](value, bound) == keeps, value, np.float32(bound))
         assert same_numbers(out[index], expected), (name, bound, keeps)
+
+
+INDEXED = """define amdgpu_kernel void @k(ptr addrspace(1) %data, i32 %read, i32 %written) {{
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+  %p = getelementptr [16 x i32], ptr addrspace(1) %data, i32 %i
+  %row = load <{0} x i32>, ptr addrspace(1) %p, align 4
+  %is_odd = trunc i32 %i to i1
+  br i1 %is_odd, label %odd, label %join
+odd:
+  br label %join
+join:
+  %either = phi i32 [ %read, %0 ], [ %written, %odd ]
+  %first = extractelement <{0} x i32> %row, i32 %read
+  %second = extractelement <{0} x i32> %row, i32 %either
+  %sum = add i32 %first, %second
+  %changed = insertelement <{0} x i32> %row, i32 %sum, i32 %written
+  %again = insertelement <{0} x i32> %changed, i32 %i, i32 %either
+  store <{0} x i32> %again, ptr addrspace(1) %p, align 4
+  ret void
+}}"""
+
+
+@pytest.mark.parametrize(("target", "count", "mark"), [("gfx1201", 7, "v_movreld"), ("gfx942", 14, "s_set_gpr_idx_on")])
+def test_registers_are_indexed_where_the_wave_has_one_index(target, count, mark):
+    """`%either` seems to be the same in all lanes, and is not."""
+    program = lanemask.compile(INDEXED.format(count), target=target)
+    assert mark in program.text
+    data = RANDOM.integers(0, 1 << 20, (64, 16), np.int32)
+    expected, items = data.copy(), np.arange(64)
+    either = np.where(items % 2, count - 1, 2)
+    expected[:, count - 1] = data[:, 2] + data[items, either]
+    expected[items, either] = items
+    lanemask.launch(program, "k", grid=(1,), block=(64,), args=[data, 2, count - 1])
+    assert (data == expected).all()

@@ -47,3 +47,25 @@ define i64 @short_dividend(i32 %a, i64 %b) {
   %q = udiv i64 %wide, %b
   ret i64 %q
 }
+
+; What the next turn starts with and what the loop ends with share a register, so the loop copies nothing.
+; CHECK-LABEL: second_exit:
+; CHECK: global_load_dword
+; CHECK-NOT: v_mov_b32
+; CHECK: s_cbranch_execnz
+define i32 @second_exit(ptr addrspace(1) %p, i32 %start, i32 %limit) {
+entry:
+  br label %loop
+loop:
+  %x = phi i32 [ %start, %entry ], [ %y, %more ]
+  %v = load volatile i32, ptr addrspace(1) %p
+  %stops = icmp eq i32 %v, 0
+  br i1 %stops, label %end, label %more
+more:
+  %y = add i32 %x, %v
+  %is_done = icmp ugt i32 %y, %limit
+  br i1 %is_done, label %end, label %loop
+end:
+  %r = phi i32 [ %x, %loop ], [ %y, %more ]
+  ret i32 %r
+}

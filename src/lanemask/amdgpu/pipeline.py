@@ -14,6 +14,7 @@ from lanemask.amdgpu.passes.fuse import FUSE_OPERATIONS
 from lanemask.amdgpu.passes.hazards.driver import FIX_HAZARDS
 from lanemask.amdgpu.passes.hoist_invariants import MACHINE_LICM
 from lanemask.amdgpu.passes.i1_copies import I1_COPIES
+from lanemask.amdgpu.passes.indexed_moves import EXPAND_INDEXED_MOVES
 from lanemask.amdgpu.passes.inline_assembly import EXPAND_INLINE_ASSEMBLY
 from lanemask.amdgpu.passes.kernel_arguments import LOWER_KERNEL_ARGUMENTS
 from lanemask.amdgpu.passes.large_results import DEMOTE_RESULTS
@@ -44,6 +45,7 @@ from lanemask.ir.passes.inline import INLINE
 from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 from lanemask.ir.passes.merge_accesses import MERGE_ACCESSES
 from lanemask.ir.passes.promote_allocas import PROMOTE_ALLOCAS
+from lanemask.ir.passes.reduce_strength import REDUCE_STRENGTH
 from lanemask.ir.passes.remove_unreachable import REMOVE_UNREACHABLE
 from lanemask.ir.passes.share_allocas import SHARE_ALLOCAS
 from lanemask.ir.passes.simplify_cfg import SIMPLIFY_CFG
@@ -78,6 +80,7 @@ def pipeline() -> list[Pass]:
         COMBINE,
         HOIST_INVARIANTS,
         MERGE_ACCESSES,
+        REDUCE_STRENGTH,
         SERIALIZE_LANES,
         FIX_IRREDUCIBLE,
         STRUCTURIZE,
@@ -104,6 +107,7 @@ def pipeline() -> list[Pass]:
         PAIR_MOVES,
         MEMORY_MODEL,
         FOLD_BRANCHES,
+        EXPAND_INDEXED_MOVES,
         EXPAND_INLINE_ASSEMBLY,
         RELEASE_VGPRS,
         INSERT_WAITS,

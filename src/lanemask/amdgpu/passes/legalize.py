@@ -11,13 +11,15 @@ a value between lanes are split into 32-bit ones.
 from typing import Final
 
 from lanemask.amdgpu.isa.processors import Feature
+from lanemask.amdgpu.isa.registers import WIDTHS
 from lanemask.amdgpu.passes.expand_division import expand_division
 from lanemask.amdgpu.passes.expand_math import expand_fdiv, expand_function, split_exponent
 from lanemask.amdgpu.select.atomics import has_instruction
 from lanemask.amdgpu.target import REGION, Subtarget
 from lanemask.core.passes import Form
 from lanemask.ir import types
-from lanemask.ir.constants import Constant, Undefined
+from lanemask.ir.analysis.seems_uniform import seems_uniform
+from lanemask.ir.constants import Aggregate, Constant, Undefined
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Function, Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Rmw
@@ -61,6 +63,7 @@ _LANE_MOVES: Final = {
     "llvm.amdgcn.permlane64": [0],
     "llvm.amdgcn.set.inactive": [0, 1],
 }
+_FEWEST_INDEXED: Final = 6
 _NOT_REMOTE: Final = "amdgpu.no.remote.memory"
 _NOT_FINE_GRAINED: Final = "amdgpu.no.fine.grained.memory"
 _FLOAT_ATOMICS: Final = (Rmw.FADD, Rmw.FMIN, Rmw.FMAX)
@@ -114,6 +117,14 @@ class GcnRules(Rules):
         else:
             is_packed = element is types.I16 and name in _ON_I16_PAIRS
         return 2 if is_packed else 1
+
+    def keeps_index(self, instruction: Instruction) -> bool:
+        """An indexed move needs one index for the wave. Few elements, or constant ones, do better with selects."""
+        vector, index = instruction.operands[0], instruction.operands[-1]
+        if vector.type.element.bits != 32 or not _FEWEST_INDEXED <= vector.type.count <= WIDTHS[-1]:
+            return False
+        is_table = instruction.opcode == Op.EXTRACTELEMENT and isinstance(vector, Aggregate)
+        return not is_table and (index.type is types.I32 or index.type is types.I64) and seems_uniform(index)
 
     def expand(self, emit: Emitter, instruction: Instruction) -> Value | None:
         opcode, name = instruction.opcode, instruction.intrinsic

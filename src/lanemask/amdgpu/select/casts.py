@@ -5,6 +5,7 @@ from lanemask.amdgpu.isa.registers import SRC_PRIVATE_BASE, SRC_SHARED_BASE
 from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.amdgpu.select import booleans, words
 from lanemask.amdgpu.select.emitter import ALL_ONES, UNDEFINED, ZERO, in_vgpr, parts_of, word
+from lanemask.amdgpu.select.indexing import select_indexed_read, select_indexed_write
 from lanemask.amdgpu.select.selector import Selector, Upper, produced_by
 from lanemask.ir import types
 from lanemask.ir.constants import Constant
@@ -111,7 +112,11 @@ def _unless_null(
 
 
 def select_element(select: Selector, instruction: Instruction) -> None:
-    vector, index = instruction.operands[0], _constant_index(instruction, 1)
+    vector, position = instruction.operands
+    if not isinstance(position, Constant):
+        select_indexed_read(select, instruction)
+        return
+    index = position.bits
     parts = select.parts(vector)
     bits = instruction.type.bits
     if index >= vector.type.count:
@@ -130,8 +135,11 @@ def select_element(select: Selector, instruction: Instruction) -> None:
 
 
 def select_element_insertion(select: Selector, instruction: Instruction) -> None:
-    parts, element = select.parts(instruction.operands[0]).copy(), instruction.operands[1]
-    index, bits = _constant_index(instruction, 2), element.type.bits
+    vector, element, position = instruction.operands
+    if not isinstance(position, Constant):
+        select_indexed_write(select, instruction)
+        return
+    parts, index, bits = select.parts(vector).copy(), position.bits, element.type.bits
     if index < instruction.type.count and bits in (8, 16):
         slot, first = divmod(index * bits // 8, 4)
         parts[slot] = words.insert_bytes(select, parts[slot], select.part(element), first, bits // 8)
@@ -161,13 +169,6 @@ def wanted_extension(value: Value) -> int:
         if user.opcode == Op.SEXT or user.opcode == Op.ZEXT:
             return Upper.SIGN if user.opcode == Op.SEXT else Upper.ZEROS
     return Upper.ANYTHING
-
-
-def _constant_index(instruction: Instruction, operand: int) -> int:
-    index = instruction.operands[operand]
-    if not isinstance(index, Constant):
-        raise instruction.error("a vector index that is not constant must be legalised before selection")
-    return index.bits
 
 
 def _first_part(select: Selector, type: Type, indices: list[int]) -> int:

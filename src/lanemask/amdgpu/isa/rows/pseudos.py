@@ -4,6 +4,13 @@
 
 from typing import Final
 
+from lanemask.amdgpu.isa.registers import WIDTHS
+
+_INDEXED_MOVES: Final = """\
+V_INDIRECT_REG_READ_GPR_IDX_B32_V{0}  +m0 $m0 $exec | vdst:v.1 = vsrc:v.{0} idx:scalar.i32 subreg
+V_INDIRECT_REG_WRITE_GPR_IDX_B32_V{0} +m0 $m0 $exec | vdst:v.{0} = vsrc:v.{0}^0 val:any.i32 idx:scalar.i32 subreg
+"""
+
 ROWS: Final = {
     "PSEUDO": """\
 SI_IF                           diverges +exec +scc $exec | dst:s.mask = vcc:s.mask target:label
@@ -79,5 +86,6 @@ V_SUB_U64_PSEUDO                +vcc $exec | vdst:v.i64 = src0:any.i64 src1:any.
 V_CNDMASK_B64_PSEUDO            $exec | vdst:v.i64 = src0:any.i64 src1:any.i64 src2:scalar.i64
 V_MOV_B64_DPP_PSEUDO            lanes $exec | vdst:v.i64 = old:v.i64^0 src0:v.i64 dpp_ctrl row_mask bank_mask bound_ctrl
 V_SET_INACTIVE_B32              convergent $exec | vdst:v.i32 = src0_modifiers src0:any.i32 src1_modifiers src1:any.i32 src2:s.mask
-""",
+"""
+    + "".join([_INDEXED_MOVES.format(width) for width in WIDTHS]),
 }

@@ -6,7 +6,7 @@ types and operations to know:
 - Scalars are i1, i8, i16, i32, i64, half, bfloat, float, double and pointers. Every block is reachable.
 - A `getelementptr` adds one byte offset of the pointer's width. `ptrtoint` and `inttoptr` keep the width.
 - Each load and store is one access that the target has, and none is of i1.
-- Vectors are only loaded, stored, bitcast, built and taken apart at constant indices, unless the rules keep a piece.
+- Vectors are only loaded, stored, bitcast, built and taken apart at constant indices, unless the rules keep more.
 - Signatures do not change. Arguments, call operands and results keep any type, and are taken apart and built right
   there, by extractvalue, extractelement, zext and bitcast, and their reverses. They pass through no phi or select.
 - Divisions, float operations and generic intrinsics are those that the rules keep.
@@ -175,6 +175,9 @@ class _Legalizer:
     def _in_parts(self, emit: Emitter, slicer: Slicer, instruction: Instruction) -> Value | None:
         """The same operation on types that are nearer to legal, or None if it may stay."""
         opcode, type, operands = instruction.opcode, instruction.type, instruction.operands
+        is_indexing = opcode == Op.EXTRACTELEMENT or opcode == Op.INSERTELEMENT
+        if is_indexing and not isinstance(operands[-1], Constant) and self.rules.keeps_index(instruction):
+            return None
         if opcode == Op.EXTRACTELEMENT:
             return vectors.extract_element(emit, slicer, instruction)
         if opcode == Op.INSERTELEMENT:

@@ -39,6 +39,10 @@ class Rules:
         """
         return 1
 
+    def keeps_index(self, instruction: Instruction) -> bool:
+        """Whether the selector takes an extractelement or an insertelement whose index is not constant."""
+        return False
+
     def expand(self, emit: Emitter, instruction: Instruction) -> Value | None:
         """The target's own replacement for an operation that it does not keep, or None for the generic one.
 

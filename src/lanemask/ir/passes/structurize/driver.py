@@ -23,7 +23,7 @@ from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.simplify_cfg import merge_into_predecessor
 from lanemask.ir.passes.structurize.layout import Layout
-from lanemask.ir.passes.structurize.values import close_divergent_loops, restore_dominance
+from lanemask.ir.passes.structurize.values import close_divergent_loops, restore_dominance, share_partial_phis
 
 
 def structurize(function: Function) -> None:
@@ -40,6 +40,7 @@ def structurize(function: Function) -> None:
         uniformity = Uniformity(function)
         if not _has_stray_divergence(function, uniformity, layout.mask_branches):
             break
+    share_partial_phis(function, uniformity)
     close_divergent_loops(function, uniformity)
 
 

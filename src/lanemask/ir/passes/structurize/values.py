@@ -2,6 +2,7 @@
 
 from lanemask.core.cycles import Cycle
 from lanemask.core.dominators import DominatorTree
+from lanemask.ir import types
 from lanemask.ir.analysis.uniformity import Uniformity
 from lanemask.ir.builder import Builder
 from lanemask.ir.constants import Undefined
@@ -28,6 +29,29 @@ def restore_dominance(function: Function) -> None:
             if not dominators.dominates(definition.block.number, use.place.number):
                 reaching = reaching or _Reaching(definition, dominators)
                 use.user.set_operand(use.index, reaching.value_at(use.place))
+
+
+def share_partial_phis(function: Function, uniformity: Uniformity) -> None:
+    """A phi of a value and poison gives way to a phi of that value and another, so that one register serves both.
+
+    A loop with a second exit has such pairs: what the next turn starts with, and what the loop ends with.
+    """
+    for block in function.blocks:
+        phis = block.phis() if len(block.predecessors) == 2 else []
+        for side in block.predecessors if len(phis) > 1 else []:
+            whole: dict[Value, Instruction] = {}
+            partial: list[Instruction] = []
+            for phi in phis:
+                if not phi.is_erased and phi.type is not types.I1:
+                    other = phi.operands[1 if phi.targets[0] is side else 0]
+                    if isinstance(other, Undefined) and other.is_poison:
+                        partial.append(phi)
+                    else:
+                        whole[phi.incoming(side)] = phi
+            for phi in partial:
+                sibling = whole.get(phi.incoming(side))
+                if sibling is not None and uniformity.is_divergent(phi):
+                    phi.replace_with(sibling)
 
 
 def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:

@@ -72,7 +72,7 @@ class Expander(Writer):
             self._spill(instruction)
         elif name in _MEANINGS:
             _MEANINGS[name](self, [self.operand(operand) for operand in instruction.operands])
-        elif isinstance(kind, GcnOpcode) and kind.format != Format.PSEUDO and "_indirect_" not in name:
+        elif isinstance(kind, GcnOpcode) and kind.format != Format.PSEUDO:
             operands = [self.operand(operand) for operand in instruction.operands]
             if not kind.has(Fact.CROSSES_LANES):
                 self.tie(kind, operands)
@@ -269,6 +269,29 @@ def _move_pair_across_lanes(out: Expander, operands: list[Operand]) -> None:
         out.emit("V_MOV_B32_dpp", *words, *operands[3:7])
 
 
+def _indexed_move(out: Expander, operands: list[Operand]) -> None:
+    """A virtual register has no number to add to, so each word is tested in turn."""
+    assert out.origin is not None
+    result, whole, index = operands[0], operands[1], operands[out.origin.opcode.indices["idx"]]
+    is_write, chosen = "val" in out.origin.opcode.indices, out.temporary(out.target.mask_class)
+    value = out.temporary(registers.vgpr_class(1))
+    out.emit(MOVE, value, operands[2] if is_write else GARBAGE)
+    for position in range(whole.width):
+        own, changed = _word(whole, position), _word(result, position) if is_write else value
+        out.emit("V_CMP_EQ_U32_e64", chosen, index, immediate(position))
+        out.emit(
+            "V_CNDMASK_B32_e64", changed, ZERO, own if is_write else value, ZERO, value if is_write else own, chosen
+        )
+    if not is_write:
+        out.emit(MOVE, result, value)
+
+
+def _word(operand: Operand, position: int) -> Operand:
+    if operand.register.is_virtual:
+        return operand if operand.width == 1 else _part(operand, sub_register(position))
+    return registers.physical(operand.register.number + position).use()
+
+
 _MOVES: Final = "V_MOV_B64_PSEUDO S_MOV_B64_IMM_PSEUDO AV_MOV_B32_IMM_PSEUDO AV_MOV_B64_IMM_PSEUDO EXIT_STRICT_WWM"
 
 _MEANINGS: Final[dict[str, Meaning]] = {
@@ -303,4 +326,10 @@ _MEANINGS: Final[dict[str, Meaning]] = {
     "S_ADD_CO_PSEUDO": _scalar_carry("S_ADDC_U32", takes_carry=True),
     "S_SUB_CO_PSEUDO": _scalar_carry("S_SUBB_U32", takes_carry=True),
     "V_CNDMASK_B64_PSEUDO": _select_pair,
+    **dict.fromkeys(("V_MOV_B32_indirect_read", "V_MOV_B32_indirect_write"), _same_as("V_MOV_B32_e32", 2)),
+    **{
+        f"V_INDIRECT_REG_{verb}_GPR_IDX_B32_V{width}": _indexed_move
+        for verb in ("READ", "WRITE")
+        for width in registers.WIDTHS
+    },
 }
