@@ -20,6 +20,7 @@ def test_live_sets_behave_as_sets():
         assert (first.union(second) is first) == (other <= one) or first is NOTHING_LIVE
         assert first.without(second) == sorted(one - other)
         assert first.intersection(second).without(NOTHING_LIVE) == sorted(one & other)
+        assert first.difference(second).without(NOTHING_LIVE) == sorted(one - other)
         assert first.count() == len(one)
         assert [first.has(bit) for bit in removed] == [bit in one for bit in removed]
 

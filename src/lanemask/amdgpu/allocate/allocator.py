@@ -142,7 +142,8 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
     extraction.run()
     scalars, vectors = extraction.scalars.program, extraction.vectors.program
     keep_spare(scalars)
-    scalar_assignment = _fit(function, scalars)
+    add_live_ins(scalars, _fit(function, scalars).timeline, 0)
+    scalars.release()
     holder_count = _set_aside_holders(function, scalars, vectors)
     vector_assignment = _fit(function, vectors)
 
@@ -170,10 +171,9 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
     rewrite(scalars, ScalarMover(scalars, function))
     for instruction in scalars.obsolete + vectors.obsolete:
         instruction.erase()
-    add_live_ins(scalars, scalar_assignment.timeline, 0)
     set_aside = sum([1 << register.number - FIRST_VGPR for register in info.whole_wave_registers + shelf])
     add_live_ins(vectors, vector_assignment.timeline, set_aside)
-    for builder in [extraction.scalars, *extraction.lanewise]:
+    for builder in extraction.lanewise:
         builder.program.release()
     function.drop_registers()
     function.notes = {}

@@ -26,6 +26,13 @@ class LiveSet:
     def intersection(self, other: LiveSet) -> LiveSet:
         return LiveSet([own & theirs for own, theirs in zip(self._chunks, other._chunks, strict=False)])
 
+    def difference(self, other: LiveSet) -> LiveSet:
+        chunks = self._chunks.copy()
+        for index in range(min(len(chunks), len(other._chunks))):
+            if chunks[index]:
+                chunks[index] &= ~other._chunks[index]
+        return LiveSet(chunks)
+
     def changed(self, removed: list[int], added: list[int]) -> LiveSet:
         if not removed and not added:
             return self

@@ -80,7 +80,7 @@ class Value:
         self.strand = 0
         self.next_in_web: Value | None = None
         # Spilling
-        self.resident = NOWHERE  # its place among those of the region that is being walked
+        self.resident = NOWHERE  # its place among the spiller's
 
     @property
     def origin(self) -> Value:
@@ -184,13 +184,14 @@ class Program:
         self.slot_count = 0
 
     def release(self) -> None:
-        """Break its cycles, so that its memory is reused at once and the collector need not look at it."""
+        """Keep only what rewriting needs. That has no cycles, so the collector need not look at it."""
         for value in self.values:
             value.siblings = value.web = value.backing = value.partner = value.next_in_web = None
             value.segments = NO_SEGMENTS
         for region in self.regions:
             region.successors.clear()
-            region.bypass = region.fork = None
+            region.bypass = region.fork = region.exit = None
+            region.live_in = region.live_out = NOTHING_LIVE
 
     def region_of(self, block_number: int) -> Region:
         return self.regions[self.region_numbers[block_number]]

@@ -1,16 +1,19 @@
-"""The values of the block that the spiller is walking: which of them have a register, and when each is read next."""
+"""The values as the spiller walks a block: which of them have a register, and when each is read next.
+
+A value that only passes through a block is not looked at there, so a block costs no more in a full file.
+"""
 
 from typing import Final
 
 from lanemask.amdgpu.allocate.program import NOWHERE, Home, Value
 
-_NOT_HERE: Final = 1 << 50  # the distance to a use in another block, less what reloading it there would cost
+_NOT_HERE: Final = 1 << 60  # the distance to a use in another block, less what reloading it there would cost
 _CONSTANT_BONUS: Final = 2  # a constant goes as if its next use were further by so many doublings
+_MOST_COST: Final = 1 << 32
+_TIE_BITS: Final = 24
 
 
 class Resident:
-    """A value while one block is walked."""
-
     def __init__(self, value: Value, cost: int) -> None:
         self.value: Final = value
         self.holder: Value | None = None  # the value or a reload of it, while a register has it
@@ -20,26 +23,38 @@ class Resident:
         self.was_evicted = False
         self.carrier: Value | None = None  # of a phi that nothing has read yet
         self.feeds: Value | None = None  # the carrier that it goes to at the end of the block
+        self.is_touched = False  # in this block
         self.is_held = False
         self.place = NOWHERE  # among those that are held
         self.rank = 0
         backing = value.origin.backing
         self.bonus = _CONSTANT_BONUS if backing is not None and backing.home == Home.CONSTANT else 0
-        self.rank_when_done = 0 if value.is_carrier else _NOT_HERE - (cost << _CONSTANT_BONUS - self.bonus)
+        cost = min(cost, _MOST_COST) << _CONSTANT_BONUS - self.bonus
+        # Bits are given out backward, so of equal costs the lowest bit has the farthest last use.
+        self.rank_when_done = 0 if value.is_carrier else _NOT_HERE - (cost << _TIE_BITS) - max(value.bit, 0)
 
 
 class Residents:
     def __init__(self, costs: list[int]) -> None:
         self.count = 0  # of those that are held
         self._costs = costs  # of reloading each shared value wherever other blocks read it
-        self._known: list[Resident] = []
+        self._known: Final[list[Resident]] = []
+        self._touched: list[Resident] = []
         self._held: list[Resident] = []  # oldest first. One that was released stays until the next eviction
         self._later_uses: list[int] = []  # for each read that is yet to come, last first: that value's next one
 
+    def leave(self) -> list[Resident]:
+        """End a block. Returns those that it touched, which are no longer held."""
+        touched, self._touched = self._touched, []
+        for resident in touched:
+            self.release(resident)
+            resident.is_touched = resident.was_evicted = False
+            resident.holder = resident.carrier = resident.feeds = None
+            resident.needed_at = NOWHERE
+        return touched
+
     def enter(self, reads: list[list[Value]]) -> None:
         """Begin a block whose steps read these values."""
-        self.count = 0
-        self._known, self._held = [], []
         for now in range(len(reads) - 1, -1, -1):
             for value in reversed(reads[now]):
                 resident = self.of(value)
@@ -48,6 +63,14 @@ class Residents:
                 resident.uses += 1
 
     def of(self, value: Value) -> Resident:
+        resident = self.peek(value)
+        if not resident.is_touched:
+            resident.is_touched = True
+            self._touched.append(resident)
+        return resident
+
+    def peek(self, value: Value) -> Resident:
+        """It keeps what is done to it for the next block."""
         known = self._known
         if 0 <= value.resident < len(known):
             resident = known[value.resident]

@@ -40,7 +40,8 @@ def _rewrite_site(program: Program, instruction: Instruction, site: Site, flag_i
     if site.is_early_clobber:
         flags |= Role.EARLY_CLOBBER
     first = site.values[0]
-    number = lowest(program.file.allowed) if first.home == Home.UNDEFINED and first.web is None else first.location
+    is_anywhere = first.home == Home.UNDEFINED and first.location == NOWHERE
+    number = lowest(program.file.allowed) if is_anywhere else first.location
     instruction.set_operand(site.index, _operand(program.file.first_unit + number, len(site.values), flags))
 
 

@@ -9,7 +9,7 @@ Slots are values too: a phi can live in one, and they are coalesced like registe
 
 from typing import Final
 
-from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE
+from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE, LiveSet
 from lanemask.amdgpu.allocate.program import NOWHERE, Home, Move, Program, Region, Site, Step, Value
 from lanemask.amdgpu.allocate.residents import Resident, Residents
 
@@ -27,6 +27,7 @@ class _Spiller:
         self.residents: Final = Residents(_reload_costs(program, self.reads))
         self.absent_from: dict[int, list[int]] = {}  # by region
         self.absent = NOTHING_LIVE  # the shared values that no register holds between blocks, from here on
+        self.arriving = NOTHING_LIVE  # those that registers hold on entry to the current one
         self.new_slots: set[Value] = set()
         self.is_rehearsal = True
         self.region = program.regions[0]
@@ -46,12 +47,12 @@ class _Spiller:
 
     def _walk(self, region: Region) -> None:
         self.region = region
+        self._arrive(region.live_in.difference(self.absent) if region.number else NOTHING_LIVE)
         reads = self.reads[region.number]
         self.residents.enter(reads)
         for move in [] if region.exit is None else region.exit.moves:
             self.residents.of(move.source).feeds = move.target
-        arriving = [self.program.shared[bit] for bit in region.live_in.without(self.absent)]
-        for value in self.program.inputs if region.number == 0 else arriving:
+        for value in self.program.inputs if region.number == 0 else []:
             self._hold(value)
         steps: list[Step] = []
         for now, step in enumerate(region.steps):
@@ -64,8 +65,25 @@ class _Spiller:
         if not self.is_rehearsal:
             region.steps = steps
 
+    def _arrive(self, arriving: LiveSet) -> None:
+        """Hold just these values."""
+        shared, earlier = self.program.shared, self.arriving
+        self.arriving = arriving
+        for resident in self.residents.leave():
+            if resident.value.bit != NOWHERE and arriving.has(resident.value.bit):
+                self._occupy(resident)
+        for bit in earlier.without(arriving):
+            resident = self.residents.peek(shared[bit])
+            resident.holder = None
+            self.residents.release(resident)
+        for bit in arriving.without(earlier):
+            self._occupy(self.residents.peek(shared[bit]))
+
     def _hold(self, value: Value) -> Resident:
-        resident = self.residents.of(value)
+        return self._occupy(self.residents.of(value))
+
+    def _occupy(self, resident: Resident) -> Resident:
+        value = resident.value
         if value.home == Home.REGISTER or (value.home == Home.FIXED and self.allowed >> value.location & 1):
             resident.holder = value
             self.residents.hold(resident)
@@ -224,7 +242,7 @@ class _Spiller:
 
     def _evict(self, resident: Resident) -> None:
         value = resident.value
-        self.residents.release(resident)
+        self.residents.release(self.residents.of(value))
         resident.holder = None
         resident.was_evicted = True
         carrier = value if value.is_carrier else resident.carrier
