@@ -118,7 +118,7 @@ class Image:
     def ptx(self) -> PtxImage:
         """What PTX instructions are decoded against: a kernel without parameters or variables."""
         module = read_module(".version 8.0 .entry empty() {}", self.module.source.name)
-        return PtxImage(module, module.kernels["empty"], (), self.memory)
+        return PtxImage(module, module.kernels["empty"], self.memory)
 
     def _place_input(self, name: str, data: bytes) -> int:
         return self.memory.allocate(name, np.frombuffer(data, np.uint8).copy(), writable=False).address

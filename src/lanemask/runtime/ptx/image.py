@@ -1,10 +1,10 @@
-"""Where the variables and functions are that a kernel can reach. Their addresses are the same in every launch."""
+"""Where the variables and functions are that a kernel can reach."""
 
 from typing import Final
 
 import numpy as np
 
-from lanemask.runtime.memory import PRIVATE_WINDOW, PROGRAM_DATA, SHARED_WINDOW, Allocation, Bytes, GlobalMemory
+from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Allocation, Bytes, GlobalMemory
 from lanemask.runtime.ptx.syntax import Function, Module, Name, Number, Variable
 from lanemask.runtime.ptx.types import F32, PRED, Type
 from lanemask.runtime.threads.storage import Segment, function_address
@@ -31,9 +31,9 @@ def encode_number(number: Number, of_type: Type) -> bytes | None:
 class Image:
     """Decoding asks for each symbol that it meets. `functions` grows meanwhile, and is the decoder's work list."""
 
-    def __init__(self, module: Module, kernel: Function) -> None:
+    def __init__(self, module: Module, kernel: Function, memory: GlobalMemory) -> None:
         self.module = module
-        self._memory = memory = GlobalMemory(PROGRAM_DATA)
+        self._memory = memory
         self.functions = [kernel]
         self._function_addresses = {kernel: function_address(0)}
         self._globals: dict[Variable, Allocation] = {}
@@ -57,7 +57,7 @@ class Image:
         }
 
     def place(self, arguments: tuple[bytes, ...], memory: GlobalMemory) -> None:
-        """Give a launch the variables as they are at first, once everything is decoded."""
+        """Give a launch's memory the variables as they are at first, once everything is decoded."""
         for each in self._memory.allocations:
             data = each.data.copy() if each.writable or each is self._arguments else each.data
             if each is self._arguments:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lanemask.nvptx.isa.processors import MAX_SHARED_BYTES
 from lanemask.runtime.dispatch import MAX_BLOCK, Dispatch, Parameter, ParameterKind, Signature, Stats, collector_paused
-from lanemask.runtime.memory import GlobalMemory
+from lanemask.runtime.memory import PROGRAM_DATA, GlobalMemory
 from lanemask.runtime.ptx.image import Image
 from lanemask.runtime.ptx.reader import read_module
 from lanemask.runtime.ptx.routines import decode_reachable
@@ -28,7 +28,7 @@ class PtxExecutable:
             raise self._module.source.error(kernel.position, NO_CLUSTERS)
         with np.errstate(all="ignore"):
             if kernel not in self._decoded:
-                image = Image(self._module, kernel)
+                image = Image(self._module, kernel, GlobalMemory(PROGRAM_DATA))
                 self._decoded[kernel] = image, decode_reachable(image)
             image, code = self._decoded[kernel]
             image.place(dispatch.arguments, memory)
