@@ -88,7 +88,8 @@ def split(instruction: Instruction) -> tuple[Instruction, Instruction]:
 def bank_conflict(opcode: GcnOpcode, operands: list[Operand], by_parity: bool = False) -> str:
     """Why these physical registers cannot be read or written in one cycle; "" if they can."""
     first, second = _component_operands(opcode, operands)
-    index = clashing_position(opcode, first, second, by_parity)
+    x, y = opcode.components
+    index = clashing_position(x, first, y, second, 3 if opcode.numbers[3] >= 0 else 2, by_parity)
     if index < 0:
         return ""
     return (
@@ -96,14 +97,15 @@ def bank_conflict(opcode: GcnOpcode, operands: list[Operand], by_parity: bool = 
     )
 
 
-def clashing_position(opcode: GcnOpcode, first: list[Operand], second: list[Operand], by_parity: bool) -> int:
+def clashing_position(
+    x: GcnOpcode, first: list[Operand], y: GcnOpcode, second: list[Operand], column: int, by_parity: bool
+) -> int:
     """Where the operands of X and of Y are in one bank, or -1.
 
     `by_parity` takes all even registers for one bank, and all odd ones for another.
     """
-    x, y = opcode.components[0], opcode.components[1]
-    only_moves = x is y and opcode.numbers[3] >= 0 and x.base == "V_MOV_B32"  # gfx12 reads Y's through another port
-    for index in range(1 if only_moves else min(len(first), len(second))):
+    only_moves = x is y and column == 3 and x.base == "V_MOV_B32"  # gfx12 reads Y's through another port
+    for index in range(1 if only_moves else min(len(x.slots), len(y.slots))):
         left, right = first[index].register, second[index].register
         are_vgprs = min(left.number, right.number) >= FIRST_VGPR and not left.is_virtual and not right.is_virtual
         if are_vgprs and not (left.number ^ right.number) & (1 if by_parity else _BANK_BITS[index]):

@@ -116,6 +116,11 @@ class _Pairing:
 
 
 class _DualIssue(_Pairing):
+    def __init__(self, target: Subtarget) -> None:
+        super().__init__(target)
+        self.has_overwrite_hazard = target.has(Feature.DUAL_OVERWRITE_HAZARD)
+        self.has_parity_hazard = target.has(Feature.DUAL_PARITY_HAZARD)
+
     def accepts(self, operation: GcnOpcode) -> bool:
         return operation.name in DUAL_NUMBERS
 
@@ -133,26 +138,28 @@ class _DualIssue(_Pairing):
     def _may_be_first(self, x: Instruction, y: Instruction) -> bool:
         if x.opcode.name in _ONLY_SECOND:
             return False
-        return not (self.target.has(Feature.DUAL_OVERWRITE_HAZARD) and y.reads(x.result))
+        return not (self.has_overwrite_hazard and y.reads(x.result))
 
     def _forms(self, instruction: Instruction) -> list[tuple[GcnOpcode, list[Operand]]]:
         """Its sources may fall into free banks if they change places."""
         operation = instruction.opcode
         assert isinstance(operation, GcnOpcode)
-        operands = [_without_kill(operand) for operand in instruction.operands[: len(operation.slots)]]
+        operands = instruction.operands
         forms = [(operation, operands)]
         if operation.swapped is not None and _is_vgpr(operands[1]):
             forms.append((operation.swapped, commuted(operation, operands)))
         return forms
 
     def _join(self, kept: Instruction, x: GcnOpcode, first: list[Operand], y: GcnOpcode, second: list[Operand]) -> bool:
-        dual = dual_opcode(x, y, self.target.column)
-        if dual is None or clashing_position(dual, first, second, self.target.has(Feature.DUAL_PARITY_HAZARD)) >= 0:
+        if clashing_position(x, first, y, second, self.target.column, self.has_parity_hazard) >= 0:
             return False
-        operands = [first[0], second[0], *first[1:], *second[1:], *dual.implicit_wave32]
+        dual = dual_opcode(x, y, self.target.column)
+        if dual is None:
+            return False
+        operands = [first[0], second[0], *first[1 : len(x.slots)], *second[1 : len(y.slots)], *dual.implicit_wave32]
         if exceeded_limit(self.target, dual, operands, True):
             return False
-        kept.rewrite(dual, operands)
+        kept.rewrite(dual, [_without_kill(operand) for operand in operands])
         return True
 
 
