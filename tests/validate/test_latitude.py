@@ -2,15 +2,19 @@
 
 import numpy as np
 import pytest
-from harness import TARGETS
+from harness import TARGETS, for_target
 from planted import check_with, editing, kernel, launch_with
 
+from lanemask.driver import Compilation
 from lanemask.ir import types
 from lanemask.ir.builder import before
 from lanemask.ir.constants import float_constant
 from lanemask.ir.opcodes import Op
+from lanemask.ir.target import Options
 from lanemask.runtime.verdicts import Tolerance
 from lanemask.validate.launches import Launch
+from lanemask.validate.passes import check_passes
+from lanemask.validate.subject import Subject
 
 FLOATS = np.random.default_rng(1).uniform(1, 2, 64).astype(np.float32)
 NUMBERS = np.arange(1, 65, dtype=np.int32)
@@ -31,6 +35,14 @@ def test_fusion_that_the_ir_allows_raises_no_alarm_though_it_cancels(target):
     report = check_with(square_minus("contract"), launch_with(FLOATS), target=target)
     assert report.has_passed
     assert report.notes == ["out may differ as far as the IR leaves float results open"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_fusion_that_the_options_allow_raises_no_alarm(target):
+    compilation = Compilation("k.ll", target, "", Options(fp_contract="fast"))
+    subject = Subject(compilation, for_target(square_minus(""), target))
+    report = check_passes(subject, launch_with(FLOATS), compilation.backend.pipeline)
+    assert (report.has_passed, len(report.notes)) == (True, 1)
 
 
 def test_fusion_that_the_ir_forbids_is_found():

@@ -19,7 +19,8 @@ from lanemask.ir.target import Space
 _NOISE_ULPS: Final = 4
 _FRACTION_BITS: Final = {types.HALF: 10, types.BFLOAT: 7, types.FLOAT: 23, types.DOUBLE: 52}
 _LOOSE_FLAGS: Final = Flag.CONTRACT | Flag.REASSOC | Flag.ARCP | Flag.AFN
-_ARITHMETIC: Final = (Op.FADD, Op.FSUB, Op.FMUL, Op.FDIV)
+_SUMS: Final = (Op.FADD, Op.FSUB)
+_ARITHMETIC: Final = (*_SUMS, Op.FMUL, Op.FDIV)
 _INEXACT_INTRINSIC: Final = re.compile(
     r"\.(fmuladd|exp|exp2|exp10|log|log2|log10|powi?|a?sinh?|a?cosh?|a?tanh?|atan2|approx|full|rcp|rsq|fdiv|fdot2)\b"
     r"|amdgcn\.sqrt"
@@ -94,10 +95,20 @@ def _is_loose(instruction: Instruction) -> bool:
     if instruction.type.scalar not in _FRACTION_BITS:
         return False
     if instruction.opcode in _ARITHMETIC or instruction.intrinsic in ("llvm.sqrt", "llvm.fma"):
-        return bool(instruction.flags & _LOOSE_FLAGS) or "fpmath" in instruction.metadata
+        return bool(instruction.flags & _LOOSE_FLAGS) or "fpmath" in instruction.metadata or _may_fuse(instruction)
     if instruction.opcode == Op.ATOMICRMW:
         return instruction.variant in (Rmw.FADD, Rmw.FSUB)
     return instruction.opcode == Op.FREM or _INEXACT_INTRINSIC.search(instruction.intrinsic) is not None
+
+
+def _may_fuse(instruction: Instruction) -> bool:
+    """Whether the compilation's options let this product and a sum, or this sum and a product, round only once."""
+    if instruction.block.function.module.target.options.fp_contract != "fast":
+        return False
+    if instruction.opcode == Op.FMUL:
+        return True  # a sum may come to use it through vectors, negations and phis that the passes remove
+    products = [value for value in instruction.operands if isinstance(value, Instruction) and value.opcode == Op.FMUL]
+    return instruction.opcode in _SUMS and bool(products)
 
 
 def _moved(builder: Builder, value: Value, choices: random.Random | None, is_mirrored: bool) -> Value:

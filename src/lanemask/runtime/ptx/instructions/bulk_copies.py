@@ -11,6 +11,7 @@ from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.instructions import mbarriers
 from lanemask.runtime.ptx.instructions.accesses import UPDATES, update_function
 from lanemask.runtime.ptx.instructions.addresses import address_reader, shared_address, state_space
+from lanemask.runtime.ptx.instructions.conversions import rounded_to_tf32
 from lanemask.runtime.ptx.syntax import Group, Operand
 from lanemask.runtime.ptx.tensor_maps import FIELDS, MAP_BYTES, MAX_RANK, Box, box_at
 from lanemask.runtime.ptx.types import S32, TYPES, U32, Array, Type
@@ -73,6 +74,8 @@ def _fetch(thread: Lanes, box: Box, space: str) -> tuple[Bytes, Bytes | None]:
     if box.fills_with_nan:
         data[:] = [0xFF] * (size - 1) + [0x7F]
     data[box.is_inside] = thread.batch.machine.memory.load(box.source[box.is_inside], size)
+    if box.type.name == "tf32":
+        data = rounded_to_tf32(data.view(np.float32), "rn").view(np.uint8)
     return data, None
 
 

@@ -131,15 +131,15 @@ def _truncate_to_tf32(values: Array) -> Array:
     return np.asarray(floats.bits(values) >> _TF32_DROPPED_BITS << _TF32_DROPPED_BITS).view(np.float32)
 
 
+def rounded_to_tf32(values: Array, mode: str) -> Array:
+    pattern, half = floats.bits(values), 1 << _TF32_DROPPED_BITS - 1
+    increment = {"rna": half, "rn": half - 1 + (pattern >> _TF32_DROPPED_BITS & 1), "rz": 0}[mode]
+    return np.where(values == values, _truncate_to_tf32(pattern + increment), values)
+
+
 def _to_tf32(decoder: Decoder) -> Function:
-    mode, half = decoder.choice("rna", "rn", "rz"), 1 << _TF32_DROPPED_BITS - 1
-
-    def function(a: Array) -> Array:
-        pattern = floats.bits(a)
-        increment = {"rna": half, "rn": half - 1 + (pattern >> _TF32_DROPPED_BITS & 1), "rz": 0}[mode]
-        return np.where(a == a, _truncate_to_tf32(pattern + increment), a)
-
-    return function
+    mode = decoder.choice("rna", "rn", "rz")
+    return lambda a: rounded_to_tf32(a, mode)
 
 
 def _pack_integers(decoder: Decoder) -> Operation:
