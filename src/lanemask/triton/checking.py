@@ -1,6 +1,7 @@
 """`check=True`: runs a kernel after every pass, on copies of a launch's own arguments."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -23,7 +24,7 @@ class Checker:
 
     def __init__(self, stages: CachedStages) -> None:
         self._stages = stages
-        self._passed: set[bytes] = set()
+        self._checked: set[bytes] = set()
 
     @cached_property
     def _subject(self) -> Subject:
@@ -33,13 +34,12 @@ class Checker:
     def signature(self) -> Signature:
         return next(iter(load_ir(self._subject.read().source).signatures.values()))
 
-    def check(self, request: Request, types: Sequence[np.dtype[Any]]) -> Error | None:
-        """A bad pass raises an error. If the IR itself cannot be run, the error that says why is returned."""
+    def check(self, request: Request, types: Sequence[np.dtype[Any]]) -> None:
+        """A bad pass raises an error. If the IR itself fails, this warns, and leaves the launch to report a fault."""
         digest = _digest(request)
-        if digest not in self._passed and (reason := check_launch(self._subject, request, types)):
-            return Error(f"{request.kernel} cannot be checked, because its IR does not run", excerpt=reason)
-        self._passed.add(digest)
-        return None
+        if digest not in self._checked and (problem := check_launch(self._subject, request, types)):
+            warnings.warn(f"no pass is checked on this launch, since the IR itself fails: {problem}", stacklevel=1)
+        self._checked.add(digest)
 
 
 def _digest(request: Request) -> bytes:
@@ -65,8 +65,7 @@ def checked_launchers(make_launcher: Callable[[Any, Any], Any], max_steps: int) 
                 given = rest[6:]  # after the stream, the function, two kinds of metadata and two hooks
                 copies = _HostCopies()
                 arguments = Arguments(source.signature, metadata, (x, y, z), given, copies.point_at)
-                if error := checker.check(arguments.request(checker.signature, max_steps), arguments.types):
-                    raise error
+                checker.check(arguments.request(checker.signature, max_steps), arguments.types)
             return launch_on_device(x, y, z, *rest)
 
         return launch

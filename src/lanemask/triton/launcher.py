@@ -32,15 +32,13 @@ class EmulatedKernel:
         request = arguments.request(self._program.signatures[self._metadata.name], max_steps)
         others = addressed_buffers(request) if self._stages.makes_pointers else {}
         request = replace(request, other_buffers=tuple(others))
-        unchecked = self._checker.check(request, [*arguments.types, *others.values()]) if check else None
-        try:  # if the kernel itself is at fault, this tells how
-            stats = run_attended(self._program, replace(request, output=sys.stdout), "emulator")
+        if check:
+            self._checker.check(request, [*arguments.types, *others.values()])
+        try:
+            return run_attended(self._program, replace(request, output=sys.stdout), "emulator") or Stats()
         except Fault as fault:
             _move_to_assertion(fault)
             raise
-        if unchecked is not None:
-            raise unchecked
-        return stats or Stats()
 
     def _load(self, binary: bytes) -> LoadedProgram:
         if self._metadata.target.backend == "cuda":

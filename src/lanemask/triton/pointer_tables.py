@@ -44,16 +44,16 @@ def _holds_any(data: NDArray[np.uint8], sorted_addresses: NDArray[np.uint64]) ->
 
 
 def _live_memory() -> Iterator[tuple[str, HostPointer]]:
-    """With the names of their types. The collector knows an array only through what holds it, such as a list."""
+    """With the names of their types. The collector knows an array only through a list or a tuple that holds it."""
     torch, objects = sys.modules.get("torch"), gc.get_objects()
-    tensor_types = () if torch is None else (torch.Tensor, torch.nn.Parameter)
-    held = gc.get_referents(*[holder for holder in objects if type(holder) in (list, tuple, dict)])
-    for each in objects + held:
-        if type(each) is np.ndarray and each.size and each.flags.writeable:
-            start, end = byte_bounds(each)
-        elif torch and type(each) in tensor_types and each.is_cpu and torch._C._has_storage(each) and each.numel():
-            storage = each.untyped_storage()
-            start, end = storage.data_ptr(), storage.data_ptr() + storage.nbytes()
-        else:
-            continue
-        yield str(each.dtype).removeprefix("torch."), HostPointer("", start, start, end)
+    held = gc.get_referents(*[each for each in objects if type(each) is list or type(each) is tuple])
+    for array in [each for each in held if type(each) is np.ndarray and each.size and each.flags.writeable]:
+        start, end = byte_bounds(array)
+        yield str(array.dtype), HostPointer("", start, start, end)
+    if torch is None:
+        return
+    kinds = torch.Tensor, torch.nn.Parameter
+    for tensor in [each for each in objects if type(each) in kinds]:
+        if tensor.is_cpu and torch._C._has_storage(tensor) and tensor.numel():
+            start, size = tensor.untyped_storage().data_ptr(), tensor.untyped_storage().nbytes()
+            yield str(tensor.dtype).removeprefix("torch."), HostPointer("", start, start, start + size)

@@ -135,7 +135,7 @@ def bad_pass(monkeypatch):
 def test_check_passes_good_code_and_blames_a_bad_kernel(target):
     with activate(target, check=True):
         launched_for()
-        with pytest.raises(lanemask.Fault, match="outside buffer x"):
+        with pytest.warns(match="the IR itself fails"), pytest.raises(lanemask.Fault, match="outside buffer x"):
             launch(61)
 
 

@@ -89,3 +89,24 @@ def test_dot_scaled(target):
         (scales.float() - 127).exp2().repeat_interleave(32, 1) for scales in (a_scales, b_scales)
     )
     assert_close(out, (left * left_scale) @ (b.float() * right_scale.T))
+
+
+@triton.jit
+def specialised_matmul(a, b, out, k, T: tl.constexpr):
+    left, right = (
+        tl.make_tensor_descriptor(a, [T, k], [k, 1], [T, 32]),
+        tl.make_tensor_descriptor(b, [32, k], [k, 1], [32, 32]),
+    )
+    result, total = tl.make_tensor_descriptor(out, [T, 32], [32, 1], [T, 32]), tl.zeros((T, 32), tl.float32)
+    row = tl.program_id(0) * T
+    for step in tl.range(0, k, 32, warp_specialize=True):
+        total = tl.dot(left.load([row, step]), right.load([0, step]).T, total)
+    result.store([row, 0], total)
+
+
+@pytest.mark.parametrize("target", ["sm_90"], indirect=True)
+def test_warps_that_only_load(target):
+    a, b, out = torch.randn(128, 128).half(), torch.randn(32, 128).half(), torch.zeros(128, 32)
+    kernel = specialised_matmul[(1,)](a, b, out, 128, 128, num_stages=2)
+    assert kernel.metadata.num_warps > 4
+    assert_close(out, a.float() @ b.float().T, rtol=1e-4, atol=1e-4)

@@ -97,6 +97,15 @@ def test_descriptors_from_the_host(target, dtype):
     assert_close(total, torch.nn.functional.pad(x, (0, 24, 0, 12)).reshape(2, 16, 2, 32).sum((0, 2)))
 
 
+def test_a_descriptor_may_round_to_tf32(vendor):
+    from triton.tools.tensor_descriptor import TensorDescriptor
+
+    x, (out, total) = 1 + torch.rand(16, 32), torch.zeros(2, 16, 32)
+    source = TensorDescriptor.from_tensor(x, [16, 32], round_f32_to_tf32=True)
+    double_by_descriptors[(1, 1)](source, *(TensorDescriptor.from_tensor(each, [16, 32]) for each in (out, total)))
+    assert_close(total, x.half().float(), rtol=0, atol=0)  # which has as many bits
+
+
 @triton.jit
 def persistent_matmul(a, b, out, m, n, k, PROGRAMS: tl.constexpr, T: tl.constexpr):
     left = tl.make_tensor_descriptor(a, [m, k], [k, 1], [T, 32])
