@@ -85,3 +85,24 @@ def test_branches_that_reach_are_left_alone():
     run_pass(BRANCH_RELAXATION, module)
     assert len(module.functions[0].blocks) == 5
     assert len(emit_relocatable(module)) > 10900 * 12
+
+
+def test_ten_thousand_far_branches_cross_one_place():
+    module = mir_text.read("bb.0:\n  $vgpr0 = V_MOV_B32_e32 1000, implicit $exec")
+    (function,) = module.functions
+    (pattern,) = function.instructions()
+    tests = [function.add_block() for _ in range(10000)]
+    joins = [function.add_block() for _ in tests]
+    for block, following in itertools.pairwise(function.blocks):
+        block.add_successor(following)
+    for test, join in zip(tests, reversed(joins), strict=True):
+        test.emit(None, opcode("S_CBRANCH_EXECZ"), [join.operand()])
+        test.add_successor(join)
+        for _ in range(2):
+            join.insert(pattern.derive(pattern.opcode, pattern.operands.copy()))
+    joins[-1].emit(None, opcode("S_ENDPGM"), [immediate(0)])
+    choices = [[False] * depth + [True] for depth in (0, 3000, 6000)]
+    before = [path(function, decisions) for decisions in choices]
+    run_pass(BRANCH_RELAXATION, module)
+    assert [path(function, decisions) for decisions in choices] == before
+    assert len(emit_relocatable(module)) > 200_000

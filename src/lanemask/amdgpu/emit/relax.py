@@ -9,7 +9,8 @@ its own segment and both neighbours; one that goes further takes a hop in the is
     bb.2:                               bb.3: S_BRANCH %bb.5
                                         bb.4: (48 KB of code)  ...
 
-Linear in the instructions and the hops. Branches to one block share their hops.
+Linear in the instructions and the hops. Branches to one block share their hops, and the more hops an island may have,
+the shorter the segments are.
 """
 
 from typing import Final
@@ -25,8 +26,10 @@ from lanemask.mir.model import Block, Function, Instruction, Mark, Register
 from lanemask.mir.opcodes import Trait
 
 _REACH: Final = (1 << 17) - 4  # bytes
-_SEGMENT: Final = 48 << 10
-_MAX_HOPS: Final = 7000  # in one island, so that a branch can cross it and two segments
+_LONGEST_SEGMENT: Final = 48 << 10
+_OVERHANG: Final = 2400  # by which a clause, terminators or padding may lengthen a segment
+_MAX_HOPS: Final = 24000  # in one island
+_SHORTEST_SEGMENT: Final = (_REACH - 4 * _MAX_HOPS) // 2 - _OVERHANG
 _CLAUSE: Final = opcode("S_CLAUSE")
 
 
@@ -39,14 +42,19 @@ def relax_branches(function: Function) -> None:
     encoder = Encoder(target.generation, target.wave_size)
     for instruction in instructions:
         instruction.number = encoder.size_of(instruction)
-    if _has_far_branch(function):
-        _Islands(function, _cut_into_segments(function)).route_branches()
-
-
-def _has_far_branch(function: Function) -> bool:
     starts = [0]
     for block in function.blocks:
         starts.append(starts[-1] + block_alignment(block) - 4 + sum([step.number for step in block.instructions()]))
+    if not _has_far_branch(function, starts):
+        return
+    hops = _most_hops(function, starts)
+    if hops > _MAX_HOPS:
+        raise function.source.error(f"{hops} far branches cross one place in this function, and {_MAX_HOPS} may")
+    length = min((_REACH - 4 * hops) // 2 - _OVERHANG, _LONGEST_SEGMENT)  # a branch crosses two, and an island
+    _Islands(function, _cut_into_segments(function, length)).route_branches()
+
+
+def _has_far_branch(function: Function, starts: list[int]) -> bool:
     for block in function.blocks:
         for successor in block.successors:
             first, last = starts[successor.number], starts[block.number + 1]
@@ -55,12 +63,30 @@ def _has_far_branch(function: Function) -> bool:
     return False
 
 
-def _cut_into_segments(function: Function) -> list[list[Block]]:
+def _most_hops(function: Function, starts: list[int]) -> int:
+    """A bound on the blocks that far branches reach across any one place."""
+    changes = [0] * (len(function.blocks) + 1)
+    for goal in function.blocks:
+        first = last = goal.number
+        for source in goal.predecessors:
+            if abs(starts[source.number + 1] - starts[goal.number]) > _SHORTEST_SEGMENT:
+                first, last = min(first, source.number), max(last, source.number)
+        if first < last:
+            changes[first] += 1
+            changes[last + 1] -= 1
+    most = crossing = 0
+    for change in changes:
+        crossing += change
+        most = max(most, crossing)
+    return most
+
+
+def _cut_into_segments(function: Function, length: int) -> list[list[Block]]:
     """Split blocks where a segment is full, though not inside a clause, a bundle or a block's terminators."""
     segments: list[list[Block]] = [[]]
     size = 0
     for block in function.blocks.copy():
-        if size >= _SEGMENT:
+        if size >= length:
             segments.append([])
             size = 0
         size += block_alignment(block)
@@ -68,12 +94,7 @@ def _cut_into_segments(function: Function) -> list[list[Block]]:
         cuts = []
         clause_left = 0
         for step in block.instructions():
-            if (
-                size >= _SEGMENT
-                and clause_left <= 0
-                and not step.flags & Mark.BUNDLED
-                and not step.has(Trait.TERMINATOR)
-            ):
+            if size >= length and clause_left <= 0 and not step.flags & Mark.BUNDLED and not step.has(Trait.TERMINATOR):
                 cuts.append(step)
                 size = 0
             size += step.number
@@ -121,11 +142,10 @@ class _Islands:
                     block.redirect(goal, self._hop(index + 1 if distance > 0 else index, goal))
         layout: list[Block] = []
         for hops, segment in zip(self.hops, self.segments, strict=True):
-            if len(hops) > _MAX_HOPS:
-                raise self.function.source.error(f"more than {_MAX_HOPS} far branches cross one place in this function")
             if hops and segment[0] in layout[-1].successors and falls_through(layout[-1]):
                 self._jump(layout[-1], segment[0])
-            layout += [*hops.values(), *segment]
+            # All islands have one order, so that a hop crosses only one island's worth of the two.
+            layout += [hops[goal] for goal in sorted(hops, key=_number)] + segment
         self.function.set_blocks(layout)
 
     def _hop(self, island: int, goal: Block) -> Block:
@@ -147,6 +167,10 @@ class _Islands:
     def _jump(self, block: Block, destination: Block) -> None:
         block.emit(None, self.function.target.jump_opcode(), [destination.operand()])
         block.add_successor(destination)
+
+
+def _number(block: Block) -> int:
+    return block.number
 
 
 BRANCH_RELAXATION: Final = MachinePass("branch-relaxation", relax_branches, needs=Form.ALLOCATED)
