@@ -216,6 +216,11 @@ class GlobalMemory:
             raise LaneFault(lane, self._outside(int(address[lane]), size, verb))
         return [(index, np.flatnonzero(owner == index)) for index in np.unique(owner).tolist()]
 
+    def trespass(self, address: int, size: int, verb: str) -> Cause | None:
+        """The fault that this access would be, if it is outside every allocation."""
+        is_inside = any(each.address <= address <= each.end - size for each in self.allocations)
+        return None if is_inside else self._outside(address, size, verb)
+
     def _outside(self, address: int, size: int, verb: str) -> Cause:
         nearest = min(self.allocations, key=lambda allocation: abs(address - allocation.address), default=None)
         if nearest is None or not nearest.address - _FOUR_GIB <= address <= nearest.end + _FOUR_GIB:

@@ -35,6 +35,19 @@ def test_a_missing_mask(target):
 
 
 @triton.jit
+def differences(x, out):
+    i = tl.arange(0, 128)
+    tl.store(out + i, tl.load(x + i) - tl.load(x + (i - 1)))
+
+
+def test_a_missing_mask_at_the_start(target):
+    with pytest.raises(lanemask.Fault) as caught:
+        differences[(1,)](torch.zeros(128), torch.zeros(128))
+    assert_blames(caught.value, "x + (i - 1)")
+    assert (caught.value.argument, caught.value.offset) == ("x", -4)
+
+
+@triton.jit
 def store_rows(places, block):
     tl.store(places, block)
 

@@ -149,6 +149,7 @@ def _buffer(site: Site) -> Locator:
         address = lanes.pack(record + scalar + offset)
         if lanes.pack(buffer.holds(index, offset + size, scalar)).all():
             return [GlobalPart(machine, lanes, EVERY_LANE, address, size)]
+        buffer.forbid_negative(offset, scalar, lanes, size, verb_of(site))
         piece = size if site.opcode.has(Fact.ATOMIC) else min(size, 4)  # the words of a wide access are checked apart
         parts: list[Part] = []
         for start_byte in range(0, size, piece):

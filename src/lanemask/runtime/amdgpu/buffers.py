@@ -16,6 +16,8 @@ from lanemask.runtime.floats import Array
 _SWIZZLES: Final = 1 << 31  # in word 1. Until gfx11 the bit below it only swizzles the cache
 _ADDS_LANE: Final = 1 << 23  # in word 3
 _CHECK_INDEX_AND_OFFSET, _CHECK_INDEX, _CHECK_NOTHING, _CHECK_RAW = range(4)
+_TRITONS_RANGE: Final = (1 << 31) - 2
+_NEGATIVE: Final = 3 << 30  # and above. The offset that stands for a masked lane is 2**31
 
 
 def scratch_descriptor(wave_size: int) -> list[int]:
@@ -68,6 +70,15 @@ class Buffer(Extent):
         self._machine = machine
         self._past_scratch = machine.past_own_scratch(cohort, self.base)
         self._last_frame: tuple[Array, Lanes, Array] | None = None
+
+    def forbid_negative(self, offset: Array, scalar_offset: Array, lanes: Lanes, size: int, verb: str) -> None:
+        """Triton reaches a whole tensor through such a buffer, whose range check would hide an access before it."""
+        is_negative = (self.records == _TRITONS_RANGE) & (offset >= _NEGATIVE) & lanes.active
+        if is_negative.any():
+            addresses = np.broadcast_to(self.base + scalar_offset + offset, is_negative.shape)
+            cause = self._machine.memory.trespass(int(addresses[is_negative][0]) - (1 << 32), size, verb)
+            dropped = f"the hardware drops this {verb}, since its offset from the buffer's base is negative"
+            forbid_in_waves(is_negative, cause or dropped)
 
     def frame(self, scalar_offset: Array, lanes: Lanes) -> Array:
         """Where a scalar offset into the wave's scratch points, in each active lane's own bytes."""
