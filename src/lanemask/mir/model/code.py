@@ -194,6 +194,7 @@ class Block:
         self.probabilities: dict[Block, int] = {}  # out of 2**31, for the successors that have one
         self.live_ins: list[Register] = []
         self.properties: list[str] = []  # `align 16`, `address-taken` and the like
+        self._operand: Operand | None = None
 
     def instructions(self) -> list[Instruction]:
         """A snapshot, so the loop that reads it may edit the block."""
@@ -227,9 +228,10 @@ class Block:
         return found
 
     def operand(self) -> Operand:
-        operand = Operand(Kind.BLOCK, NO_REGISTER, WHOLE, 0, 0)
-        operand.block = self
-        return operand
+        if self._operand is None:
+            self._operand = Operand(Kind.BLOCK, NO_REGISTER, WHOLE, 0, 0)
+            self._operand.block = self
+        return self._operand
 
     def insert(self, instruction: Instruction, before: Instruction | None = None) -> Instruction:
         """Put a new instruction before `before`, or at the end."""
@@ -344,7 +346,7 @@ class Function:
                 following = instruction.next
                 instruction.previous = instruction.next = None
                 instruction = following
-            block.first = block.last = None
+            block.first = block.last = block._operand = None
             block.successors.clear()
             block.predecessors.clear()
             block.probabilities.clear()
@@ -372,7 +374,7 @@ class Function:
                 for instruction in block.instructions():
                     instruction.erase()
                 bereft |= dict.fromkeys(block.successors)
-                block.successors, block.probabilities = [], {}
+                block.successors, block.probabilities, block._operand = [], {}, None
         for block in bereft:
             block.predecessors = [each for each in block.predecessors if each.number >= 0]
         self.blocks = blocks
