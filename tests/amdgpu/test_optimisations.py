@@ -168,3 +168,54 @@ def test_registers_are_indexed_where_the_wave_has_one_index(target, count, mark)
     expected[items, either] = items
     lanemask.launch(program, "k", grid=(1,), block=(64,), args=[data, 2, count - 1])
     assert (data == expected).all()
+
+
+@pytest.mark.parametrize(
+    ("target", "extension", "type"),
+    [("gfx1100", "sext", np.int8), ("gfx942", "sext", np.int8), ("gfx1030", "zext", np.uint8)],
+)
+def test_products_of_bytes_become_dot_products(target, extension, type):
+    """Seven products make one dot product and three terms. The second row is the same in all lanes."""
+    a, b = (RANDOM.integers(0, 256, shape, np.uint8).view(type) for shape in ((64, 8), 8))
+    body = load("%a", "<8 x i8>", 0) + load("%b", "<8 x i8>", 1, "0") + "%s0 = add i32 %i, 1000\n"
+    for step, at in enumerate([2, 5, 0, 3, 4, 1, 7]):
+        for name in "ab":
+            body += f"%{name}{at} = extractelement <8 x i8> %{name}, i32 {at}\n"
+            body += f"%{name}w{at} = {extension} i8 %{name}{at} to i32\n"
+        body += f"%m{at} = mul i32 %aw{at}, %bw{at}\n%s{step + 1} = add i32 %s{step}, %m{at}\n"
+    out = np.zeros(64, np.int32)
+    assert run(body + store("%s7", "i32", 2), [a, b, out], target).text.count("v_dot4") == 1
+    assert (out == np.delete(a.astype(np.int32) * b, 6, 1).sum(1) + np.arange(1000, 1064)).all()
+
+
+@pytest.mark.parametrize(
+    ("element", "type", "count"), [("i8", np.uint8, 8), ("i8", np.uint8, 4), ("half", np.uint16, 4)]
+)
+def test_a_small_element_is_inserted_under_a_mask(element, type, count):
+    rows, picks = RANDOM.integers(0, 256, (64, count)).astype(type), np.arange(64, dtype=np.int32) % count
+    values, vector = RANDOM.integers(128, 256, 64).astype(type), f"<{count} x {element}>"
+    body = load("%v", vector, 0) + load("%j", "i32", 1) + load("%e", element, 2)
+    body += f"%w = insertelement {vector} %v, {element} %e, i32 %j\n" + store("%w", vector, 0)
+    expected = rows.copy()
+    expected[np.arange(64), picks] = values
+    assert "v_cmp" not in run(body, [rows, picks, values]).text
+    assert (rows == expected).all()
+
+
+def test_a_choice_by_one_bit_takes_no_comparison():
+    x, y = RANDOM.integers(-(2**63), 2**63, 64), RANDOM.integers(1, 2**31, 64, np.int32)
+    body = f"""{load("%x", "i64", 0)}{load("%y", "i32", 1)}
+  %byte = trunc i64 %x to i8
+  %short = trunc i64 %x to i16
+  %bit = and i64 %x, {1 << 37}
+  %c0 = icmp slt i8 %byte, 0
+  %c1 = icmp sgt i16 %short, -1
+  %c2 = icmp eq i64 %bit, 0
+  %r0 = select i1 %c0, i32 %y, i32 0
+  %r1 = select i1 %c1, i32 0, i32 %y
+  %r2 = select i1 %c2, i32 0, i32 %y
+  {store("%r0", "i32", 2)}{store("%r1", "i32", 3)}{store("%r2", "i32", 4)}"""
+    results = [np.zeros(64, np.int32) for _ in range(3)]
+    assert "v_cmp" not in run(body, [x, y, *results], "gfx942").text
+    for bit, result in zip((7, 15, 37), results, strict=True):
+        assert (result == (x >> bit & 1) * y).all()

@@ -12,6 +12,7 @@ from lanemask.amdgpu.isa.opcodes import GcnOpcode
 from lanemask.amdgpu.isa.registers import SCC
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.operands import is_legal
+from lanemask.amdgpu.passes.dot_products import BYTE_PRODUCTS, fuse_dot_products
 from lanemask.amdgpu.passes.peephole import is_unmodified, replace_sources
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
@@ -53,15 +54,37 @@ _JOINS: Final = ("V_OR_B32", "V_XOR_B32", "V_ADD_U32")  # all the same, on value
 _XORS: Final = ("V_XOR_B32", "S_XOR_B32", "S_XOR_B64")
 _OUTER: Final = frozenset([*_TRIPLES, *_INVERSIONS, *_BIT_TESTS, "V_AND_B32", "V_MUL_LO_U32", "S_ADD_I32"])
 _INNER: Final = frozenset([*_TRIPLES["V_ADD_U32"], *_OUTER, "V_BFI_B32", "S_LSHL_B32"])
+_SIGNED_FIELD: Final = "V_BFE_I32"
+_STARTS: Final = frozenset([*_OUTER, *BYTE_PRODUCTS, _SIGNED_FIELD])
 _REVERSED: Final = "V_LSHLREV_B32"  # its first source is the amount
 _WORD: Final = 0xFFFFFFFF
 
 
 def fuse_operations(function: Function) -> None:
+    searched: set[Instruction] = set()
     for instruction in function.instructions():
         outer = instruction.opcode
-        if isinstance(outer, GcnOpcode) and outer.base in _OUTER and not instruction.is_erased:
+        if not isinstance(outer, GcnOpcode) or outer.base not in _STARTS or instruction.is_erased:
+            continue
+        if outer.base in BYTE_PRODUCTS:
+            fuse_dot_products(instruction, searched)
+        elif outer.base == _SIGNED_FIELD:
+            _fuse_field(instruction)
+        else:
             _fuse_either(instruction, outer)
+
+
+def _fuse_field(field: Instruction) -> None:
+    """A field of a shifted word is a field of the word."""
+    value, start, width = field.named("src0"), field.named("src1"), field.named("src2")
+    shift = value.register.definition
+    if shift is None or shift.opcode.name != "V_LSHRREV_B32_e64" or shift.block is not field.block or value.sub:
+        return
+    amount, word = shift.named("src0"), shift.named("src1")
+    if amount.is_immediate and start.is_immediate and width.is_immediate and word.register.is_virtual:
+        end = amount.value + start.value + width.value
+        if min(amount.value, start.value, width.value - 1) >= 0 and end <= 32:
+            _become(field, "V_BFE_I32_e64", [word, immediate(amount.value + start.value), width])
 
 
 def _fuse_either(user: Instruction, outer: GcnOpcode) -> None:

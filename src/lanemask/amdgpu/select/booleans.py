@@ -16,7 +16,7 @@ from lanemask.amdgpu.select.emitter import (
 )
 from lanemask.amdgpu.select.selector import Comparison, Selector, Upper, produced_by
 from lanemask.ir import types
-from lanemask.ir.constants import is_constant
+from lanemask.ir.constants import Constant, is_constant
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op, Predicate
 from lanemask.mir.model import Operand
@@ -139,8 +139,31 @@ def select_choice(select: Selector, instruction: Instruction) -> None:
     condition, if_true, if_false = instruction.operands
     if instruction.type is types.I1:
         select.define_word(instruction, _choose_boolean(select, condition, if_true, if_false))
-    else:
+    elif not _choose_by_bit(select, instruction):
         select.define(instruction, choose(select, condition, select.parts(if_true), select.parts(if_false)))
+
+
+def _choose_by_bit(select: Selector, choice: Instruction) -> bool:
+    """A word if a bit is set and else 0 is that bit, spread over a word, and the word. It takes no lane mask."""
+    test = produced_by(choice.operands[0], Op.ICMP)
+    if test is None or test.use_count > 1 or test.block is not choice.block or choice.type.bits not in (8, 16, 32):
+        return False
+    value, bound = test.operands
+    masking = produced_by(value, Op.AND) if is_constant(bound, 0) else None
+    bit, holds_if_set = value.type.bits - 1, test.variant == Predicate.SLT or test.variant == Predicate.NE
+    if masking is not None and (test.variant == Predicate.EQ or test.variant == Predicate.NE):
+        value, mask = masking.operands
+        if not isinstance(mask, Constant) or mask.bits.bit_count() != 1:
+            return False
+        bit = mask.bits.bit_length() - 1
+    elif not is_constant(bound, 0 if holds_if_set else -1) or test.variant not in (Predicate.SLT, Predicate.SGT):
+        return False
+    kept, zero = choice.operands[1 if holds_if_set else 2], choice.operands[2 if holds_if_set else 1]
+    if not is_constant(zero, 0) or value.type.bits < 8 or not in_vgpr(select.parts(value)[bit // 32]):
+        return False
+    spread = words.extract_bits(select, select.parts(value)[bit // 32], bit % 32, 1, True)
+    select.define_word(choice, words.and_(select, spread, select.part(kept)))
+    return True
 
 
 def choose(select: Selector, condition: Value, if_true: list[Operand], if_false: list[Operand]) -> list[Operand]:

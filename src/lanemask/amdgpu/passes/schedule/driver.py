@@ -156,7 +156,8 @@ class _Scheduler:
         for index in sorted([node.index for node in cone]):
             self._place(self.nodes[index])
         if distance > 0:
-            self.peak = max(self.peak, vector + self.vector_ahead)
+            here = self.nodes[load.index - distance].instructions[0].number
+            self.peak = max(self.peak, self.pressure.vector[here] + self.vector_ahead)
         return _NEVER
 
     def _fill(self, current: Node, until: int) -> None:

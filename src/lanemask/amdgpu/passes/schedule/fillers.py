@@ -16,7 +16,7 @@ from lanemask.amdgpu.passes.schedule.graph import NEAR_MEMORY_LATENCY, latency_o
 from lanemask.amdgpu.pressure import Pressure, is_scalar
 from lanemask.amdgpu.reordering import is_boundary
 from lanemask.mir.model import Block, Function, Instruction, Kind, Role
-from lanemask.mir.opcodes import COPY, REG_SEQUENCE, Trait
+from lanemask.mir.opcodes import COPY, PHI, REG_SEQUENCE, Trait
 
 _WINDOW: Final = 40
 _SAME_BATCH: Final = 4  # instructions between loads that arrive together
@@ -73,7 +73,7 @@ class _Filler:
 
     def _issue(self, instruction: Instruction) -> None:
         operation = instruction.opcode
-        if operation is COPY or operation is REG_SEQUENCE:
+        if operation is COPY or operation is REG_SEQUENCE or operation is PHI:
             self._pass_on(instruction)
             return
         self.clock += 0 if operation.traits & Trait.META else 1

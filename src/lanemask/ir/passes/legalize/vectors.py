@@ -137,6 +137,13 @@ def insert_element(emit: Emitter, slicer: Slicer, instruction: Instruction) -> V
         if index.bits >= type.count:
             return Undefined(type)
         return _overwrite(slicer, vector, element, index.bits)
+    bits, width = slicer.layout.bits(type), element.type.bits
+    if width in (8, 16) and is_legal_width(bits) and type.count >= 4:
+        packed = emit.emit(Op.FREEZE, types.integer(bits), [slicer.slice(vector, 0, types.integer(bits))])
+        start = emit.shl(emit.resize(index, packed.type), width.bit_length() - 1)
+        field = emit.resize(emit.emit(Op.FREEZE, types.integer(width), [emit.bits_of(element)]), packed.type)
+        hole = emit.xor(emit.shl(Constant(packed.type, (1 << width) - 1), start), -1)
+        return bitcast(slicer, emit.or_(emit.and_(packed, hole), emit.shl(field, start)), type)
     elements = slicer.elements(vector)
     for position in range(min(len(elements), 1 << index.type.bits)):
         elements[position] = emit.select(emit.test(Predicate.EQ, index, position), element, elements[position])
