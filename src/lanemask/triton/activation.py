@@ -64,8 +64,10 @@ def _install_top() -> None:
     top = _stack[-1]
     if top.target is not None:
         _install_emulator(top.target, top.check, top.max_steps)
-    elif top.check:
-        _wrap(_own_driver(), "launcher_cls", partial(checked_launchers, max_steps=top.max_steps))
+    else:
+        _wrap(JITFunction, "run", _needing_a_gpu)  # `triton.compile` needs none
+        if top.check:
+            _wrap(_own_driver(), "launcher_cls", partial(checked_launchers, max_steps=top.max_steps))
     _wrap(knobs.runtime, "add_stages_inspection_hook", partial(StagesHook, check=top.check))
     _wrap(Autotuner, "run", partial(tuning.kept_apart, setting=(top.target, top.check), undo=_installed))
 
@@ -86,6 +88,14 @@ def _own_driver() -> Any:
         return driver.active
     except RuntimeError:
         raise Error("Triton finds no GPU on this machine: give a target, such as 'gfx942' or 'sm_90'") from None
+
+
+def _needing_a_gpu(run: Callable[..., Any]) -> Callable[..., Any]:
+    def run_on_gpu(*arguments: Any, **keywords: Any) -> Any:
+        _own_driver()
+        return run(*arguments, **keywords)
+
+    return run_on_gpu
 
 
 def _wrap(owner: object, name: str, replacement: Callable[[Any], object]) -> None:

@@ -56,6 +56,13 @@ def test_a_target_that_triton_lacks_is_refused():
         activate("gfx1030")
 
 
+def test_without_a_target_a_launch_needs_a_gpu(monkeypatch):
+    for backend in triton.backends.backends.values():
+        monkeypatch.setattr(backend.driver, "is_active", lambda: False)
+    with activate("sm_90"), activate(), pytest.raises(lanemask.Error, match=r"no GPU.*give a target"):
+        launch()
+
+
 def test_an_earlier_hook_still_runs(monkeypatch):
     seen = []
     monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", lambda *all: seen.append(all) or ("a", "b"))
