@@ -40,6 +40,7 @@ class HostPointer(NamedTuple):
     end: int
     writable: bool = True
     suffix: bytes = b""  # as in `Pointer`
+    stays_misaligned: bool = False  # else it is aligned, as a copy on a GPU would be
 
 
 def loaded(program: Program) -> LoadedProgram:
@@ -123,7 +124,8 @@ def point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
         # A kernel may have been specialised for a pointer's alignment, so the best aligned must stay so.
         anchor = max(members, key=lambda host: min(host.address & -host.address, _WIDEST_ACCESS))
         name = " and ".join(dict.fromkeys(host.name for host in (anchor, *members)))
-        buffer = Buffer(name, _host_bytes(start, end), anchor.writable, anchor.address - start)
+        skew = anchor.address % _WIDEST_ACCESS * anchor.stays_misaligned
+        buffer = Buffer(name, _host_bytes(start, end), anchor.writable, anchor.address - start, skew)
         pointers |= {index: Pointer(buffer, host.address - start, host.suffix) for index, host in group.items()}
     return pointers
 

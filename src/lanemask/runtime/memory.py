@@ -124,17 +124,18 @@ class GlobalMemory:
         writable: bool = True,
         alignment: int = 256,
         anchor: int = 0,
+        skew: int = 0,
         address: int | None = None,
     ) -> Allocation:
         """Give an address to `data`, a contiguous array of bytes that stores then change in place.
 
         The allocation straddles a multiple of 4 GiB, so address arithmetic that drops a carry faults. Its byte at
-        offset `anchor` is the aligned one. A caller that chooses the `address` itself keeps below 2**40 or above
-        `PROGRAM_DATA`, and clear of its other allocations.
+        offset `anchor` lies `skew` past an aligned address. A caller that chooses the `address` itself keeps below
+        2**40 or above `PROGRAM_DATA`, and clear of its other allocations.
         """
         if address is None:
             boundary = ((self._top + len(data)) // _FOUR_GIB + 3) * _FOUR_GIB
-            address = boundary - len(data) // 2 // alignment * alignment - anchor % alignment
+            address = boundary - len(data) // 2 // alignment * alignment - (anchor - skew) % alignment
             self._top = address + len(data)
         allocation, place = Allocation(name, address, data, writable, anchor), bisect_right(self._starts, address)
         self.allocations.insert(place, allocation)

@@ -48,6 +48,7 @@ class LoadedProgram:
                 buffer.data,
                 writable=buffer.writable,
                 anchor=buffer.anchor,
+                skew=buffer.skew,
                 address=buffer.address,
             ).address
             for buffer in request.buffers

@@ -32,6 +32,7 @@ class Buffer:
     data: Bytes
     writable: bool = True
     anchor: int = 0  # the emulator aligns this byte, and counts a fault's offset from it
+    skew: int = 0  # how far past an aligned address that byte lies instead
     address: int | None = None  # where it must be, if a kernel finds it by a number
 
 

@@ -32,7 +32,7 @@ def numpy_type(dtype: DType) -> np.dtype[np.generic]:
 
 def _pointer(name: str, buffer: Bytes) -> HostPointer:
     start = buffer.ctypes.data
-    return HostPointer(name, start, start, start + len(buffer))
+    return HostPointer(name, start, start, start + len(buffer), stays_misaligned=True)
 
 
 def _scalar(value: object, dtype: DType) -> bytes:
