@@ -52,10 +52,19 @@ def _every_half() -> Array:
 
 def flush(values: Array) -> Array:
     """Denormals become zeros of the same sign."""
-    pattern = bits(values)
-    sign = pattern & (1 << 8 * values.itemsize - 1)
-    is_denormal = (pattern ^ sign) < 1 << _fraction_bits(values)
-    return np.where(is_denormal, sign, pattern).view(values.dtype)
+    pattern, (sign, exponent) = bits(values), _fields(values.dtype)
+    exponents = pattern & exponent
+    if np.count_nonzero(exponents) == exponents.size:
+        return values
+    return np.where(exponents, pattern, pattern & sign).view(values.dtype)
+
+
+@cache
+def _fields(dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    """The masks of the sign and of the exponent."""
+    sign = 1 << 8 * dtype.itemsize - 1
+    exponent = sign - (1 << _fraction_bits(np.empty(0, dtype)))
+    return np.array(sign, _BITS[dtype.itemsize]), np.array(exponent, _BITS[dtype.itemsize])
 
 
 def add(a: Array, b: Array, rounding: Rounding = Rounding.NEAREST) -> Array:

@@ -36,6 +36,7 @@ class BodyPrinter:
     def __init__(self, function: Function, nodes: Names | None = None) -> None:
         self._function = function
         self._nodes = nodes or Names()
+        self._shown: dict[Operand, str] = {}  # instructions share most of their operands
         self._names = local_names(function.source)
         self._block_names = {self._names[block] for block in function.source.blocks}
         self._alloca_names = {
@@ -68,7 +69,14 @@ class BodyPrinter:
             leading += 1
         hidden = Role.DEBUG if instruction.opcode in DEBUG_OPCODES else 0
         results = [self._register_operand(operand, True, hidden) for operand in operands[:leading]]
-        rest = [self._operand(operand, hidden) for operand in operands[leading:]]
+        rest = []
+        for operand in operands[leading:]:
+            shown = None if hidden else self._shown.get(operand)
+            if shown is None:
+                shown = self._operand(operand, hidden)
+                if not hidden:
+                    self._shown[operand] = shown
+            rest.append(shown)
         location = location_at(self._function.source.module, instruction.position)
         if instruction.trailer:
             rest.append(instruction.trailer)

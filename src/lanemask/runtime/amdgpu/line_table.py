@@ -72,7 +72,7 @@ class SourceLines:
         paths = ([] if is_from_zero else [""]) + [
             file_path(_text(folders[entry.dir_index]), _text(entry.name)) for entry in program["file_entry"]
         ]
-        rows = []
+        rows: list[tuple[int, bool, Location | None]] = []
         for state in (entry.state for entry in entries if entry.state is not None):
             is_known = state.line > 0 and not state.end_sequence
             line = SourceLine(paths[state.file], state.line, state.column) if is_known else None

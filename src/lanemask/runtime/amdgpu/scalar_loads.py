@@ -6,7 +6,7 @@ from lanemask.amdgpu.isa.opcodes import Fact
 from lanemask.runtime.amdgpu.buffers import buffer_reader
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
-from lanemask.runtime.amdgpu.layers import Value, if_any
+from lanemask.runtime.amdgpu.layers import if_any
 from lanemask.runtime.amdgpu.operands import Action, Shadowed, Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 from lanemask.runtime.faults import LaneFault
@@ -23,12 +23,14 @@ def bind_scalar_load(site: Site) -> Action:
     piece = min(size, 4)
     element = np.dtype(f"{'i' if site.opcode.has(Fact.SIGN_EXTENDS) else 'u'}{piece}")
 
-    def load(address: Array, size: int, rows: Array) -> Shadowed:
-        forbid_in_waves(address & piece - 1, f"a scalar load's address is not a multiple of {piece}")
+    low_bits, misaligned = np.array(piece - 1, np.uint64), f"a scalar load's address is not a multiple of {piece}"
+
+    def load(address: Array, size: int, rows: Array | slice) -> Shadowed:
+        forbid_in_waves(address & low_bits, misaligned)
         try:
             return machine.memory.load_widened(address[rows, 0], size)
         except LaneFault as fault:
-            raise WaveFault(fault.cause, int(rows[fault.index])) from fault
+            raise WaveFault(fault.cause, int(np.arange(len(address))[rows][fault.index])) from fault
 
     def load_checked(cohort: Cohort, offset: Array) -> Shadowed:
         assert descriptor is not None
@@ -40,18 +42,19 @@ def bind_scalar_load(site: Site) -> Action:
                 data[rows, start : start + piece] = load(address + start, piece, rows)[0]
         return data, None
 
+    def columns(data: Array) -> Array:
+        return data.view(element).T.astype(np.uint32, "C")[:, :, None]
+
     def run(cohort: Cohort) -> None:
         offset = immediate if scalar is None else immediate + scalar(cohort, WHOLE_WAVE)
         if descriptor is None:
             address = pointer(cohort, WHOLE_WAVE) + offset
-            data, undefined = load(address, size, np.arange(len(address)))
+            data, undefined = load(address, size, slice(None))
         else:
             data, undefined = load_checked(cohort, offset)
-        words = data.view(element).astype(np.uint32, copy=False)
-        shadows = None if undefined is None else undefined.view(element).astype(np.uint32, copy=False)
+        words, shadows = columns(data), None if undefined is None else columns(undefined)
         for index, unit in enumerate(units):
-            column = slice(index, index + 1)
-            cohort.put(unit, Value(words[:, column].copy(), None if shadows is None else if_any(shadows[:, column])))
+            cohort.put_lanes(unit, WHOLE_WAVE, words[index], None if shadows is None else if_any(shadows[index]))
         machine.polls += polls
         issue(cohort)
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -74,7 +73,7 @@ class Cohort:
         self.issued = issued  # instructions
         self.clock = clock  # instructions and stalls
         self.known: dict[int, Layer] = {}  # by unit, what these waves last read or wrote
-        self.hazards: frozenset[Hashable] = frozenset()  # what any of these waves has begun that could become one
+        self.hazards: frozenset[Any] = frozenset()  # what any of these waves has begun that could become one
         self.last_buffer: object = None  # the descriptor that these waves decoded last
         self.enabled: Lanes | None = None  # `lanes()`, until `exec` changes
         self.last_mask: tuple[Array, Array] | None = None  # the lane mask that was used last, and as booleans
@@ -100,11 +99,18 @@ class Cohort:
         self, unit: int, lanes: Lanes, bits: Array, undefined: Array | None, pair: Pair | None = None
     ) -> None:
         """Write these lanes of a register, and keep the others."""
-        if lanes.count:
-            layer = self.known[unit] = Layer(self.whole if lanes.are_all else lanes, bits, undefined, 0, pair)
+        if lanes.are_all:
+            lanes = self.whole
+        elif not lanes.count:
+            return
+        layer = self.known[unit] = Layer(lanes, bits, undefined, 0, pair)
+        stack = self.file.stacks[unit]
+        if stack and stack[-1].lanes is lanes:
+            stack[-1] = layer
+        else:
             self.file.write(unit, layer)
-            if unit in _EXEC:
-                self.enabled = None
+        if unit in _EXEC:
+            self.enabled = None
 
     def copy(self, moves: list[tuple[int, int]], lanes: Lanes) -> None:
         """To the first unit of each pair from the second, one after the other. None is `exec`."""
@@ -121,9 +127,8 @@ class Cohort:
                     and old.clean & new.clean & members == members
                 ):
                     continue
-            new = known.get(source)
-            if new is None or new.lanes is not lanes:
-                new = self.layer(source, lanes)
+            found = known.get(source)
+            new = found if found is not None and found.lanes is lanes else self.layer(source, lanes)
             if new.lanes is not lanes:
                 undefined = None if new.clean & members == members else new.undefined
                 new = Layer(lanes, new.bits, undefined, new.void & members, new.pair)

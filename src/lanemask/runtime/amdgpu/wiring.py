@@ -53,7 +53,9 @@ class Circuit(NamedTuple):
         results = compute(sources, cohort.mode)
         if is_defined:
             return [(bits, None) for bits in results]
-        return list(zip(results, undefined_results(spread, compute, sources, shadows, cohort.mode), strict=True))
+        return list(
+            zip(results, undefined_results(spread, compute, sources, shadows, cohort.mode, results), strict=True)
+        )
 
     def action(self, writers: list[Writer], is_scalar: bool = False) -> Action:
         """All that is not the arithmetic itself is done in one call, as long as no source has an undefined bit."""

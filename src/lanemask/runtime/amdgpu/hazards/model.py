@@ -82,4 +82,6 @@ class Hazard:
     begins: Callable[[Op], Iterable[Units]]  # the units of each mark that an instruction leaves
     advances: Callable[[Mark, Op], Iterable[Mark]]  # what becomes of a mark at the next instruction
     is_wave64_only: bool = False
-    is_lasting: bool = False  # its first stage has no origin, and outlives calls: compilers forget the others there
+    # Its first stage has no origin, sleeps until one of its units is written, and outlives calls, at which compilers
+    # forget the other stages.
+    is_lasting: bool = False

@@ -3,7 +3,6 @@
 A cohort carries the marks of all its waves. What an instruction makes of a set of marks is worked out once.
 """
 
-from collections.abc import Hashable
 from typing import Final, NamedTuple
 
 from lanemask.runtime.amdgpu.hazards import cdna, rdna
@@ -44,7 +43,7 @@ class HazardWatch:
         return Transitions(site, beginnings) if self.rules else None
 
 
-class Transitions(dict[frozenset[Hashable], frozenset[Hashable]]):
+class Transitions(dict[frozenset[Mark], frozenset[Mark]]):
     """The marks after an instruction, by those before it. Looking up some that it completes raises a fault."""
 
     __slots__ = ("_beginnings", "_op", "_site")
@@ -54,21 +53,23 @@ class Transitions(dict[frozenset[Hashable], frozenset[Hashable]]):
         self._beginnings = beginnings
         self._op: Op | None = None
 
-    def __missing__(self, marks: frozenset[Hashable]) -> frozenset[Hashable]:
+    def __missing__(self, marks: frozenset[Mark]) -> frozenset[Mark]:
         if len(self) == _REMEMBERED:
             self.clear()
         if not marks and not self._beginnings.marks:
             return self.setdefault(marks, marks)
         op = self._op = self._op or Op(self._site, self._beginnings.touched)
         begun = [Mark(rule, None if rule.is_lasting else op, units) for rule, units in self._beginnings.marks]
-        return self.setdefault(marks, frozenset(begun + self._advance(marks, op)))
+        writes = op.writes
+        awake = [mark for mark in marks if mark.origin is not None or not writes.isdisjoint(mark.units)]
+        after = marks.difference(awake).union(begun, self._advance(awake, op))
+        return self.setdefault(marks, marks if after == marks else after)  # the same object is found sooner
 
     @staticmethod
-    def _advance(marks: frozenset[Hashable], op: Op) -> list[Mark]:
+    def _advance(marks: list[Mark], op: Op) -> list[Mark]:
         advanced: list[Mark] = []
         causes = []
         for mark in marks:
-            assert isinstance(mark, Mark)
             try:
                 if mark.rule.is_lasting or not op.leaves_function:
                     advanced += mark.rule.advances(mark, op)

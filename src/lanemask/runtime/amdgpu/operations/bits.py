@@ -7,6 +7,8 @@ import numpy as np
 from lanemask.runtime.floats import Array
 
 _REVERSED_BYTES: Final = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
+_LAST_BITS: Final = {size: np.array(8 * size - 1, np.uint16 if size < 4 else np.uint32) for size in (1, 2, 4, 8)}
+_WIDE: Final = {kind: np.dtype(f"{kind}8") for kind in "iu"}
 NOT_FOUND: Final = np.uint32(0xFFFFFFFF)
 
 
@@ -19,7 +21,7 @@ def unsigned(value: Array) -> Array:
 
 
 def _amount(value: Array, amount: Array) -> Array:
-    return (amount & 8 * value.itemsize - 1).astype(value.dtype, copy=False)
+    return (amount & _LAST_BITS[value.itemsize]).astype(value.dtype, copy=False)
 
 
 def shift_left(value: Array, amount: Array) -> Array:
@@ -79,7 +81,7 @@ def leading_sign_bits(value: Array) -> Array:
 
 
 def widened(value: Array) -> Array:
-    return value.astype(f"{value.dtype.kind}8")
+    return value.astype(_WIDE[value.dtype.kind])
 
 
 def multiply_high(a: Array, b: Array) -> Array:

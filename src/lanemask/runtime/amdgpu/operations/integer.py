@@ -1,6 +1,5 @@
 """Vector arithmetic on integers and bits."""
 
-from functools import reduce
 from typing import Final
 
 import numpy as np
@@ -59,7 +58,7 @@ def _permute_bytes(high: Array, low: Array, selectors: Array) -> Array:
     if selectors.size == 1 and not selectors.item() & 0xF8F8F8F8:
         places = selectors.item().to_bytes(4, "little")
         moved = [(high if at & 4 else low) >> 8 * (at & 3) << 24 >> 24 - 8 * to for to, at in enumerate(places)]
-        return reduce(np.bitwise_or, moved)
+        return np.asarray(moved[0] | moved[1] | moved[2] | moved[3])
     pair = bits.widened(high) << 32 | low
     picked = []
     for selector in (selectors >> shift & 0xFF for shift in range(0, 32, 8)):

@@ -112,9 +112,15 @@ Compute = Callable[[Sequence[Array], int], Sequence[Array]]  # from the sources'
 
 
 def undefined_results(
-    spread: Spread, compute: Compute, sources: Sequence[Array], shadows: Sequence[Array | None], mode: int
+    spread: Spread,
+    compute: Compute,
+    sources: Sequence[Array],
+    shadows: Sequence[Array | None],
+    mode: int,
+    results: Sequence[Array] = (),
 ) -> list[Array | None]:
-    results = compute(sources, mode)
+    """`results` are what `compute` gives for the sources, if that is known."""
+    results = results or compute(sources, mode)
     undefined = [shadow for shadow in shadows if shadow is not None]
     if spread is Spread.EVERYWHERE:
         tainted = reduce(np.logical_or, undefined, np.zeros((1, 1), bool))
@@ -123,7 +129,7 @@ def undefined_results(
         (bits,) if shadow is None else (bits & ~shadow, bits | shadow)
         for bits, shadow in zip(sources, shadows, strict=True)
     ]
-    changed = [np.zeros_like(result) for result in results]
+    changed = [np.zeros(result.shape, result.dtype) for result in results]
     for trial in product(*extremes):
         changed = [
             bits | result ^ other for bits, result, other in zip(changed, results, compute(trial, mode), strict=True)

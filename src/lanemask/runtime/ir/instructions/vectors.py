@@ -87,6 +87,10 @@ def _extract_element(site: Site) -> None:
 
 def _insert_element(site: Site) -> None:
     (vector, element, index), places = site.inputs, np.arange(site.type.count)
+    if isinstance(site.arguments[2], Constant) and site.immediate(2) < len(places):
+        is_new = places == site.immediate(2)
+        site.apply(Semantics(lambda old, new: _where(is_new, new, old), moved), [vector, element.as_column()])
+        return
     semantics = Semantics(
         lambda position, old, new: _where(position == places, new, old),
         _steered_by_first(site.form),
@@ -100,9 +104,9 @@ def _shuffled(site: Site, sources: list[Operand], picks: list[int]) -> Operand:
     first, indices = sources[0].form, np.array(picks)
 
     def function(*vectors: Array) -> Array:
-        rows = max(len(vector) for vector in vectors)
-        joined = np.hstack([np.broadcast_to(vector, (rows, vector.shape[1])) for vector in vectors])
-        return np.asarray(joined[:, indices])
+        rows = max(map(len, vectors))
+        joined = np.concatenate([each if len(each) == rows else each.repeat(rows, 0) for each in vectors], axis=1)
+        return np.asarray(joined.take(indices, axis=1))
 
     semantics = Semantics(function, moved, (lambda *_: indices[None] < 0) if -1 in picks else None)
     return site.compute(replace(first, count=len(picks)), semantics, sources)
