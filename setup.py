@@ -20,17 +20,16 @@ INTERPRETED = (
     "validate/",
     "runtime/",
     "mir/text/",
-    "mir/checks/",
-    "mir/verifier.py",
-    "amdgpu/hardware_rules.py",
-    "amdgpu/verifier.py",
     "amdgpu/isa/assembler.py",
     "amdgpu/isa/decoder.py",
     "amdgpu/isa/expressions.py",
     "amdgpu/isa/operand_parser.py",
     "amdgpu/isa/parser.py",
 )
-COMPILE_COMMAND = ("cli/compile.py", "cli/files.py", "cli/main.py", "cli/options.py", "cli/status.py")
+COMPILED_EVEN_SO = (
+    *(f"cli/{name}.py" for name in ("compile", "files", "main", "options", "status")),  # start-up counts
+    *(f"mir/text/{name}.py" for name in ("printer", "body_printer", "words")),  # `check` prints every stage
+)
 WHOLE_PROGRAM = ("-flto=auto", "-fno-plt")  # inlines mypyc's helpers, and small functions across modules
 
 
@@ -54,7 +53,7 @@ def extensions():
     from mypyc.build import mypycify
 
     names = [path.relative_to(PACKAGE).as_posix() for path in sorted(PACKAGE.rglob("[!_]*.py"))]
-    modules = [str(PACKAGE / name) for name in names if name in COMPILE_COMMAND or not name.startswith(INTERPRETED)]
+    modules = [str(PACKAGE / name) for name in names if name in COMPILED_EVEN_SO or not name.startswith(INTERPRETED)]
     arguments = ["--config-file=scripts/mypyc.ini", *modules]
     built = mypycify(arguments, opt_level="2", debug_level="0", multi_file=True, group_name="lanemask")
     if "gcc" in os.environ.get("CC", sysconfig.get_config_var("CC") or "") and sys.platform == "linux":
