@@ -21,7 +21,8 @@ def unsigned(value: Array) -> Array:
 
 
 def _amount(value: Array, amount: Array) -> Array:
-    return (amount & _LAST_BITS[value.itemsize]).astype(value.dtype, copy=False)
+    wrapped: Array = amount & _LAST_BITS[value.itemsize]
+    return wrapped.astype(value.dtype, copy=False)
 
 
 def shift_left(value: Array, amount: Array) -> Array:
