@@ -9,6 +9,7 @@ from typing import Final
 from lanemask.backends import NVPTX, Backend, find_backend, with_wave_size
 from lanemask.core.errors import Error, InternalError, Location, internal_error
 from lanemask.core.files import as_text, read_file
+from lanemask.core.passes import Pass
 from lanemask.core.program import Program
 from lanemask.ir import model as ir
 from lanemask.ir.layout import DataLayout
@@ -18,7 +19,7 @@ from lanemask.ir.link.linker import link as link_libraries
 from lanemask.ir.target import Options, Space
 from lanemask.ir.text.parser import parse_header, parse_module
 from lanemask.ir.verifier import verify_module
-from lanemask.mir.manager import Observer, check_form, run_pass, run_pipeline, scheduled
+from lanemask.mir.manager import Observer, SelectionPass, check_form, run_pass, run_pipeline, scheduled
 from lanemask.mir.model import MachineTarget, Module
 
 FP_CONTRACT_MODES: Final = ("on", "fast", "off")
@@ -48,13 +49,19 @@ def compile(
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        module = compilation.lower(text)
+        module = compilation.lower(text, free_ir)
         return _owning(compilation.backend.emit(module), module)
     except Exception as cause:
         raise compilation.reported(cause, text)  # noqa: B904, since it may be `cause` itself
     finally:
         if was_collecting:
             gc.enable()
+
+
+def free_ir(step: Pass, module: Module) -> None:
+    """An observer that makes room for the machine passes, where no MIR is to be printed."""
+    if isinstance(step, SelectionPass):
+        module.source.release_bodies()
 
 
 class _Listing:

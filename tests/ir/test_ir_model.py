@@ -128,3 +128,18 @@ def test_a_counter_diverges_behind_the_innermost_loop_that_lanes_leave_apart(div
     uniformity = Uniformity(function)
     seen = {each.name for each in function.instructions_with(Op.ADD) if uniformity.is_divergent(each)}
     assert seen == {f"seen{n}" for n in range(max(divergent))}
+
+
+def test_machine_passes_still_know_where_pointers_come_from_once_the_ir_is_freed():
+    copies = "".join(
+        f"%at{n} = mul i32 %lane, {2 * n + 3}\n%from{n} = getelementptr i32, ptr addrspace(1) %in, i32 %at{n}\n"
+        f"%to{n} = getelementptr i32, ptr addrspace(1) %out, i32 %at{n}\n"
+        f"%v{n} = load i32, ptr addrspace(1) %from{n}\nstore i32 %v{n}, ptr addrspace(1) %to{n}\n"
+        for n in range(2)
+    )
+    text = lanemask.compile(
+        "define amdgpu_kernel void @k(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out) {\n"
+        f"%lane = call i32 @llvm.amdgcn.workitem.id.x()\n{copies}ret void\n}}",
+        "gfx1030",
+    ).text
+    assert text.rindex("global_load") < text.index("global_store")

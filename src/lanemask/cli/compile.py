@@ -13,7 +13,7 @@ from lanemask.cli.files import LINK, STANDARD_STREAM, protect_inputs, read_text,
 from lanemask.cli.options import Option
 from lanemask.core.errors import Error, Location
 from lanemask.core.program import Kernel
-from lanemask.driver import FP_CONTRACT_MODES, Compilation
+from lanemask.driver import FP_CONTRACT_MODES, Compilation, free_ir
 from lanemask.ir.target import Options
 from lanemask.mir.model import Module
 
@@ -92,7 +92,7 @@ def compile_file(options: Namespace | SimpleNamespace, source: str, output: str)
         raise Error(message, Location(output))
     is_mir = source.lower().endswith(".mir")
     try:
-        module = compilation.resume(text) if is_mir else compilation.lower(text)
+        module = compilation.resume(text) if is_mir else compilation.lower(text, None if format == "mir" else free_ir)
         code = _code(compilation, module, format)
         kernels = compilation.backend.describe(module) if options.stats else []
     except Exception as cause:

@@ -394,13 +394,19 @@ class Block:
         self.predecessors.pop(index)
         self.function._graph = None
 
-    def _release(self) -> None:
+    def _release(self, addresses: list[Instruction]) -> None:
+        """Unlink its instructions. Those that give a pointer keep their operands, and are added to `addresses`."""
         instruction = self.first
         while instruction is not None:
             following = instruction.next
             instruction._forget_users()
-            instruction.operands = _NO_OPERANDS
             instruction.previous = instruction.next = None
+            instruction.targets = NO_BLOCKS
+            instruction.block = DETACHED
+            if instruction.type.is_pointer:
+                addresses.append(instruction)
+            else:
+                instruction.operands = _NO_OPERANDS
             instruction = following
         self.first = self.last = None
         self.predecessors = NO_BLOCKS
@@ -558,6 +564,7 @@ class Module:
         self.named_metadata: dict[str, list[Metadata]] = {}
         self.numbered_metadata: dict[str, Metadata] = {}  # as the text had it, for the machine code that follows
         self.locations = [Metadata([])]  # the `!dbg` of instructions, from 1 on: see `ir.lines`
+        self._addresses: list[Instruction] = []  # what `release_bodies` has left
 
     def functions(self) -> list[Function]:
         return [symbol for symbol in self.globals.values() if isinstance(symbol, Function)]
@@ -575,15 +582,27 @@ class Module:
                 return entry.operands[2]
         return None
 
-    def release(self) -> None:
-        """Cut the cycles of references, so that the module is freed without the cycle collector. It is useless then."""
+    def release_bodies(self) -> None:
+        """Free the code, but for where its pointers come from, which machine passes ask. A definition stays one."""
         for symbol in self.globals.values():
-            symbol._forget_users()
+            symbol._user = symbol._users = None
             if isinstance(symbol, Function):
                 for block in symbol.blocks:
-                    block._release()
-                symbol.blocks = NO_BLOCKS
-                symbol.arguments = []
+                    block._release(self._addresses)
+                for argument in symbol.arguments:
+                    argument._user = argument._users = None
+                symbol.blocks = symbol.blocks[:1]
+                symbol._graph = None
+
+    def release(self) -> None:
+        """Cut the cycles of references, so that the module is freed without the cycle collector. It is useless then."""
+        self.release_bodies()
+        for address in self._addresses:
+            address.operands = _NO_OPERANDS
+        for function in self.functions():
+            function.blocks = NO_BLOCKS
+            function.arguments = []
+        self._addresses = []
         self.globals = {}
         self.intrinsic_cache = {}
         self.named_metadata = {}
