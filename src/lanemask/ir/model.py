@@ -372,13 +372,20 @@ class Block:
             phi = phi.next
 
     def split_before(self, instruction: Instruction, name: str = "") -> Block:
-        """Move `instruction` and all after it to a new block. This block is left without a terminator."""
+        """Move `instruction` and all after it to a new block. This block is left without a terminator.
+
+        The entry block keeps its allocas of constant size, which anywhere else would be made at run time.
+        """
         tail = self.function.add_block(name)
         moved: Instruction | None = instruction
         while moved is not None:
             following = moved.next
             moved.detach()
-            tail.insert(moved)
+            is_in_frame = moved.opcode == Op.ALLOCA and self.number == 0
+            if is_in_frame and not isinstance(moved.operands[0], (Instruction, Argument)):
+                self.insert(moved, self.first)
+            else:
+                tail.insert(moved)
             moved = following
         for successor in tail.successors:
             successor.rename_predecessor(self, tail)
