@@ -160,6 +160,16 @@ def test_what_a_loop_does_not_read_is_spilled_first():
     assert blocks == {0, 2}
 
 
+def test_reloads_come_in_batches_but_not_before_their_values_exist():
+    """Each `%w` is read soon after a reload, and is not yet defined there."""
+    values = "".join(add(f"v{index}", "x", "y") for index in range(100))
+    uses = "".join(add(f"w{index}", f"v{index}", "x") + store(f"w{index}") for index in range(100))
+    function = allocate(machine_function(f"{START} {values} {uses} S_ENDPGM 0"), (64, 0))
+    reloads = named(function, "BUFFER_LOAD")
+    batches = [reload for reload in reloads if reload.previous not in reloads]
+    assert 3 * len(batches) <= len(reloads) <= 45
+
+
 def test_a_far_spill_keeps_scc():
     values = "".join(add(f"v{index}", "x", "y") for index in range(10))
     body = f"""{START} {values}

@@ -136,9 +136,9 @@ def test_a_select_becomes_an_extreme_only_where_zeros_and_nans_agree():
         assert same_numbers(out[index], expected), (name, bound, keeps)
 
 
-INDEXED = """define amdgpu_kernel void @k(ptr addrspace(1) %data, i32 %read, i32 %written) {{
+INDEXED = """define amdgpu_kernel void @k(ptr addrspace(1) %data, i32 %read, i32 %written) {1} {{
   %i = call i32 @llvm.amdgcn.workitem.id.x()
-  %p = getelementptr [16 x i32], ptr addrspace(1) %data, i32 %i
+  %p = getelementptr [20 x i32], ptr addrspace(1) %data, i32 %i
   %row = load <{0} x i32>, ptr addrspace(1) %p, align 4
   %is_odd = trunc i32 %i to i1
   br i1 %is_odd, label %odd, label %join
@@ -156,12 +156,19 @@ join:
 }}"""
 
 
-@pytest.mark.parametrize(("target", "count", "mark"), [("gfx1201", 7, "v_movreld"), ("gfx942", 14, "s_set_gpr_idx_on")])
-def test_registers_are_indexed_where_the_wave_has_one_index(target, count, mark):
+@pytest.mark.parametrize(
+    ("target", "count", "attributes", "mark"),
+    [
+        ("gfx1201", 7, "", "v_movreld"),
+        ("gfx942", 14, "", "s_set_gpr_idx_on"),
+        ("gfx1100", 17, '"amdgpu-num-vgpr"="32"', "v_cndmask"),
+    ],
+)
+def test_registers_are_indexed_where_the_wave_has_one_index_and_room(target, count, attributes, mark):
     """`%either` seems to be the same in all lanes, and is not."""
-    program = lanemask.compile(INDEXED.format(count), target=target)
+    program = lanemask.compile(INDEXED.format(count, attributes), target=target)
     assert mark in program.text
-    data = RANDOM.integers(0, 1 << 20, (64, 16), np.int32)
+    data = RANDOM.integers(0, 1 << 20, (64, 20), np.int32)
     expected, items = data.copy(), np.arange(64)
     either = np.where(items % 2, count - 1, 2)
     expected[:, count - 1] = data[:, 2] + data[items, either]

@@ -104,6 +104,24 @@ def test_loads_in_flight_keep_to_the_registers_of_full_occupancy(loads_first):
     assert 32 <= most_loads_ahead(after(MACHINE_SCHEDULER, *source, store(299, 0))) <= 64
 
 
+def test_arithmetic_fills_a_wait_only_while_it_hardly_raises_the_peak_of_registers():
+    lines = [load(10, 0), add(199, 10, 10)]
+    for index in range(20):
+        lines += [add(100 + index, 2, 3), add(200 + index, 199 + index, 100 + index)]
+    fillers = position(after(MACHINE_SCHEDULER, *lines, store(219, 0)), "%199") - 1
+    assert 1 <= fillers <= 4
+
+
+def test_the_last_load_from_an_address_frees_its_registers():
+    lines = []
+    for index in range(0, 100, 2):
+        lines += [f"%{300 + index}:vreg_64 = V_LSHLREV_B64_e64 {index % 32}, %0, implicit $exec"]
+        for word in (index, index + 1):
+            lines += [load(100 + word, 4 * word, 300 + index), add(200 + word, 199 + word if word else 2, 100 + word)]
+    code = after(MACHINE_SCHEDULER, *lines, store(299, 0))
+    assert 32 <= most_loads_ahead([line for line in code if "LSHL" not in line]) <= 64
+
+
 def test_chains_that_share_their_inputs_advance_together():
     """Chain by chain, all 100 inputs would be live at once."""
     lines = [load(100 + index, 4 * index) for index in range(100)]

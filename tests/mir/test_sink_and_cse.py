@@ -79,6 +79,25 @@ def test_what_may_sink(code, label):
     assert home(after(MACHINE_SINK, one_sided(code))).label == label
 
 
+@pytest.mark.parametrize(
+    ("code", "masked", "label"), [(ADD, LOAD, 2), (ADD, STORE, 0), (LOAD.replace("(load", "(invariant load"), LOAD, 0)]
+)
+def test_arithmetic_sinks_past_a_masked_load_to_where_its_lanes_are_back(code, masked, label):
+    body = f"""{code}
+    %some:sreg_32 = V_CMP_GE_U32_e64 %s, %v, {EXEC}
+    %saved:sreg_32 = SI_IF %some, %bb.2, {FLOW}
+    S_BRANCH %bb.1
+    bb.1:
+    {masked.replace("%x", "%y")}
+    bb.2:
+    SI_END_CF %saved, {FLOW}
+    {USE}
+    S_ENDPGM 0"""
+    function = after(MACHINE_SINK, body)
+    assert home(function).label == label
+    assert function.blocks[2].first.opcode.name == "SI_END_CF"
+
+
 def test_an_expression_follows_its_root_in_order():
     code = f"%w:vgpr_32 = V_NOT_B32_e32 %v, {EXEC}\n%x:vgpr_32 = V_NOT_B32_e32 killed %w, {EXEC}"
     assert listing(after(MACHINE_SINK, one_sided(code)).blocks[1])[:2] == [

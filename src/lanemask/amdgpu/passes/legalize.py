@@ -12,9 +12,11 @@ from typing import Final
 
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import WIDTHS
+from lanemask.amdgpu.occupancy import vector_register_limit
 from lanemask.amdgpu.passes.expand_division import expand_division
 from lanemask.amdgpu.passes.expand_math import expand_fdiv, expand_function, split_exponent
 from lanemask.amdgpu.select.atomics import has_instruction
+from lanemask.amdgpu.select.indexing import tuple_width
 from lanemask.amdgpu.target import REGION, Subtarget
 from lanemask.core.passes import Form
 from lanemask.ir import types
@@ -123,6 +125,8 @@ class GcnRules(Rules):
         vector, index = instruction.operands[0], instruction.operands[-1]
         if vector.type.element.bits != 32 or not _FEWEST_INDEXED <= vector.type.count <= WIDTHS[-1]:
             return False
+        if 2 * tuple_width(vector.type.count) > vector_register_limit(self.target, instruction.block.function, True):
+            return False  # the whole vector must be in registers at once, where selects can spill it
         is_table = instruction.opcode == Op.EXTRACTELEMENT and isinstance(vector, Aggregate)
         return not is_table and (index.type is types.I32 or index.type is types.I64) and seems_uniform(index)
 

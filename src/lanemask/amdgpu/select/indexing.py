@@ -14,6 +14,11 @@ from lanemask.mir.model import Operand, immediate
 _FIRST_WORD: Final = 3  # LLVM's number for `sub0`
 
 
+def tuple_width(count: int) -> int:
+    """Of the narrowest tuple that holds so many words."""
+    return min([width for width in WIDTHS if width >= count])
+
+
 def select_indexed_read(select: Selector, extraction: Instruction) -> None:
     parts, index = _operands(select, extraction)
     if not in_vgpr(index):
@@ -51,7 +56,7 @@ def _is_at(select: Selector, index: Operand, position: int) -> Operand:
 
 def _access(select: Selector, verb: str, parts: list[Operand], index: Operand, element: Operand) -> Operand:
     """An index beyond the vector gives poison, but must not reach another value's register."""
-    width = min([width for width in WIDTHS if width >= len(parts)])
+    width = tuple_width(len(parts))
     operands = {
         "vsrc": select.vgprs(parts + [UNDEFINED] * (width - len(parts))),
         "val": element,
