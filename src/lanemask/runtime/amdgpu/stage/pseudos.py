@@ -6,25 +6,22 @@ from typing import Final
 from lanemask.amdgpu.convention import RETURN_ADDRESS, STACK_POINTER
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa import registers
-from lanemask.amdgpu.isa.inline_text import read_inline
 from lanemask.amdgpu.isa.opcodes import Fact, Format, GcnOpcode
-from lanemask.amdgpu.isa.registers import VREG_1, Bank
+from lanemask.amdgpu.isa.registers import VREG_1
 from lanemask.amdgpu.isa.table import find_opcode
 from lanemask.amdgpu.target import subtarget_of
-from lanemask.mir.inline_assembly import groups_of
 from lanemask.mir.model import Function, Instruction, Kind, Operand, Register, Role, immediate, symbolic
 from lanemask.mir.opcodes import INLINEASM, Opcode, Trait
 from lanemask.mir.registers import RegisterClass, compose, sub_register
 from lanemask.runtime.amdgpu.operands import is_vector
 from lanemask.runtime.amdgpu.stage.frames import Activation
+from lanemask.runtime.amdgpu.stage.inline_assembly import list_assembly
 from lanemask.runtime.amdgpu.stage.listing import TAIL_CALLEE, Listing, Writer
 from lanemask.runtime.amdgpu.stage.steps import GARBAGE, MERGE, MOVE, MOVE_WAVE, MOVES, is_plain_move, step_opcode
 from lanemask.runtime.amdgpu.stage.symbols import OFFSET_TABLE_SLOT
 
 ZERO: Final = immediate(0)
 ALL_ONES: Final = immediate(-1)
-_FIRST_STAND_IN: Final = 48
-_STAND_INS: Final = {Bank.SGPR: registers.sgpr, Bank.VGPR: registers.vgpr, Bank.AGPR: registers.agpr}
 _TRAP: Final = immediate(2)
 _UNCHOSEN_STACK_POINTER: Final = "sp_reg"
 
@@ -187,32 +184,8 @@ def _insert(out: Expander, operands: list[Operand]) -> None:
 
 
 def _inline_assembly(out: Expander, operands: list[Operand]) -> None:
-    """The assembler reads only physical registers, so one that texts seldom name stands in for each virtual one."""
     out.tie(INLINEASM, operands)
-    assert out.origin is not None
-    groups, first = groups_of(out.origin), _FIRST_STAND_IN
-    spelled: list[Operand] = []
-    meant: dict[Register, Operand] = {}
-    try:
-        for group in groups:
-            operand = operands[group.first]
-            if group.tied_to >= 0:
-                operand = spelled[group.tied_to]
-            elif operand.register.is_virtual:
-                stand_in = _STAND_INS[operand.register.register_class.bank](first, operand.width)
-                first += operand.width + -operand.width % 4
-                meant[stand_in], operand = operand, stand_in.use()
-            spelled.append(operand)
-        instructions = read_inline(operands[0].text, spelled, out.target)
-    except (ValueError, LookupError):
-        out.emit(step_opcode("this inline assembly"))
-        return
-    for instruction in instructions:
-        named = [(each, meant.get(each.register)) for each in instruction.operands]
-        out.emit(
-            instruction.opcode,
-            *[each if own is None else own.register.operand(each.flags, own.sub) for each, own in named],
-        )
+    list_assembly(out, out.target, operands)
 
 
 def _address(out: Expander, operands: list[Operand]) -> None:
