@@ -28,10 +28,11 @@ class Library:
         for header in regex(_HEADER).finditer(text):
             end = text.find(_END, header.end() - 1)
             is_whole = end >= 0 and text.find("define ", header.end(), end) < 0
-            if is_whole and header.start() >= kept and _name_of(header[1], header[2]) not in self._spans:
+            function = _name_of(header[1] or "", header[2] or "")  # compiled code takes no None for a str
+            if is_whole and header.start() >= kept and function not in self._spans:
                 self.always_named += _names_in(text[kept : header.start()])
                 kept = end + len(_END) - 1
-                self._spans[_name_of(header[1], header[2])] = (header.start(), kept)
+                self._spans[function] = (header.start(), kept)
         self.always_named += _names_in(text[kept:])
 
     def named_by(self, function: str) -> list[str]:

@@ -31,6 +31,7 @@ class Word:
     def __init__(self, text: str, key: int, head: bytes) -> None:
         self.text = text
         self.key = key
+        self.length = len(text)
         self.head = head
         self.is_count = len(text) <= _DIGIT_LIMIT and text.isdigit()
         self.count = int(text) if self.is_count else 0
@@ -46,15 +47,14 @@ _RECENT: Final = [NO_WORD] * _SLOT_COUNT
 def find_word(text: str, codes: bytes, start: int, end: int, key: int) -> Word:
     """That at `text[start:end]`."""
     word = _RECENT[key % _SLOT_COUNT]
-    if word.key != key or len(word.text) != end - start or not _has_head(word, codes, start):
+    if word.key != key or word.length != end - start or not _has_head(word, codes, start):
         head = codes[start : end - KEY_LENGTH] if end - start > KEY_LENGTH else b""
         word = _RECENT[key % _SLOT_COUNT] = Word(text[start:end], key, head)
     return word
 
 
 def _has_head(word: Word, codes: bytes, start: int) -> bool:
-    head = word.head
-    for index in range(len(head)):
-        if head[index] != codes[start + index]:
+    for index in range(word.length - KEY_LENGTH):
+        if word.head[index] != codes[start + index]:
             return False
     return True

@@ -13,6 +13,7 @@ from lanemask.mir.opcodes import COPY, INLINEASM
 
 _MOST_BLOCKS: Final = 128
 _END: Final = 1 << 40  # of any block, which starts at 0
+_JOINED: Final = 0  # the number of a copy whose two sides have become one
 
 
 class Tie:
@@ -79,9 +80,11 @@ def coalesce(function: Function, carriers: list[Register], ties: list[Tie]) -> N
                 writes.setdefault(forest.depth(write.block.number), []).append(write)
     for depth in sorted(writes, reverse=True):
         copies.extend(writes[depth])
-    joined = [copy for copy in copies if _join(copy.result, copy.operands[1].register, webs)]
-    for copy in reversed(joined):
-        copy.erase()
+    for copy in [copy for copy in copies if _join(copy.result, copy.operands[1].register, webs)]:
+        copy.number = _JOINED
+    for register in function.registers:
+        if webs[register.number] is not None:
+            _erase_joined_copies(register)
     for register in function.registers:
         web = webs[register.number]
         if web is not None:
@@ -161,6 +164,23 @@ def _join(first: Register, second: Register, webs: list[_Web | None]) -> bool:
     return True
 
 
+def _erase_joined_copies(register: Register) -> None:
+    """Only the last of a register's definitions is cheap to drop, so the others stand aside until all are through."""
+    definition = register.definition
+    if definition is not None:
+        if definition.number == _JOINED:
+            definition.erase()
+        return
+    aside = Register(register.number, register.register_class, True)
+    for write in register.definitions[::-1]:
+        if write.number == _JOINED:
+            write.erase()
+        else:
+            _rename_result(write, register, aside)
+    for write in aside.definitions[::-1]:
+        _rename_result(write, aside, register)
+
+
 def _rename(register: Register, new: Register) -> None:
     register.replace_uses(new)
     while register.definitions:
@@ -169,5 +189,5 @@ def _rename(register: Register, new: Register) -> None:
 
 def _rename_result(definition: Instruction, register: Register, new: Register) -> None:
     for index, operand in enumerate(definition.operands):
-        if operand.register is register:
+        if operand.register is register and operand.is_def:
             definition.set_operand(index, new.operand(operand.flags & ~Role.DEAD))
