@@ -8,6 +8,7 @@ from lanemask.amdgpu.allocate.program import NOTHING, Program, Segment
 
 FILE_SIZE: Final = 256
 _FOREVER: Final = 1 << 60
+_CHEAP_SHIFT: Final = 64  # segments that an insertion may move
 
 
 def first_ending_after(strand: list[Segment], point: int) -> int:
@@ -73,6 +74,10 @@ class Track:
                 segment.cover(segments.pop(index))
         if index == len(segments):
             segments.append(segment)
+        elif 0 < index < len(segments) - _CHEAP_SHIFT and segments[index - 1].end == segment.start:
+            # As between thousands of calls, whose registers were taken first. The earlier segment is its value's.
+            segment = segments[index - 1] = Segment(segments[index - 1].start, segment.end, NOTHING)
+            self.index -= 1
         else:
             segments.insert(index, segment)
         self.start, self.end, self.is_gap = segment.start, segment.end, False
