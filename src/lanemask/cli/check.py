@@ -5,6 +5,7 @@ Every command imports this module, so the checker and NumPy are imported only in
 
 from __future__ import annotations
 
+import gc
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from lanemask.runtime.launch_file import LaunchFile
     from lanemask.validate.report import Report, Stage
     from lanemask.validate.subject import Subject
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's 700, collections take an eighth of a large kernel's check
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,6 +50,7 @@ def execute(options: Namespace) -> int:
     from lanemask.runtime.request import Misfit
     from lanemask.validate.text import closing_lines
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     launch_file = read_launch(options, [options.html])
     try:
         report = _check(options, launch_file)
