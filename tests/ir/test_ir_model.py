@@ -4,6 +4,7 @@ import gc
 import random
 from itertools import pairwise
 
+import harness
 import numpy as np
 import pytest
 
@@ -143,3 +144,28 @@ def test_machine_passes_still_know_where_pointers_come_from_once_the_ir_is_freed
         "gfx1030",
     ).text
     assert text.rindex("global_load") < text.index("global_store")
+
+
+@pytest.mark.parametrize("default", ["done", "other", "trap"])
+def test_a_very_wide_switch_picks_each_case(default):
+    """Some cases share a block, go straight to the join, or fall into the next."""
+    count = 140
+    labels = {3 * n: "done" if n == 50 else "c20" if n == 90 else f"c{n}" for n in range(count)} | {31: "c10"}
+    own = [n for n in range(count) if n not in (50, 90)]
+    blocks = "".join(f"c{n}:\n%v{n} = add i32 %x, {n * n}\nbr label %{'c71' if n == 70 else 'done'}\n" for n in own)
+    entries = [f"[%v{n}, %c{n}]" for n in own if n != 70] + ["[-1, %entry]"] * (1 + (default == "done"))
+    text = (
+        "define ptx_kernel void @k(ptr addrspace(1) %p) {\nentry:\n%lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n"
+        "%at = getelementptr i32, ptr addrspace(1) %p, i32 %lane\n%x = load i32, ptr addrspace(1) %at\n"
+        f"switch i32 %x, label %{default} [{' '.join(f'i32 {x}, label %{to}' for x, to in labels.items())}]\n"
+        f"{blocks}other:\nbr label %done\ntrap:\nunreachable\ndone:\n%r = phi i32 {', '.join(entries)}, [-2, %other]\n"
+        "store i32 %r, ptr addrspace(1) %at\nret void\n}"
+    )
+    given = [*labels, *([] if default == "trap" else range(2, 3 * count + 9, 9))]
+    added = {f"c{n}": (71 if n == 70 else n) ** 2 for n in own}
+    expected = [
+        x + added[to] if to in added else -1 if to == "done" else -2 for x in given for to in [labels.get(x, default)]
+    ]
+    data = np.array(given, np.int32)
+    harness.run_kernel(text, [data], "sm_90", block=len(given))
+    assert data.tolist() == expected

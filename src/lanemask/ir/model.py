@@ -18,6 +18,7 @@ from lanemask.ir.target import Target
 from lanemask.ir.types import Type
 
 _WIDE: Final = 16  # operands. A phi may have thousands, which must not be searched once for each
+_WIDE_JOIN: Final = 128  # edges
 
 
 class Value:
@@ -298,7 +299,8 @@ class Block:
         self.first: Instruction | None = None
         self.last: Instruction | None = None
         self.predecessors: list[Block] = []  # one entry for each edge
-        self._last_edge = self._last_entry = 0  # the indices last found among those, and among a phi's
+        self._edge_indices: dict[Block, int] | None = None  # for a wide join, one index of each of those
+        self._last_entry = 0  # the index last found among a phi's predecessors
         self.position = NO_POSITION
 
     @property
@@ -392,13 +394,25 @@ class Block:
         return tail
 
     def _add_predecessor(self, block: Block) -> None:
+        if self._edge_indices is not None:
+            self._edge_indices[block] = len(self.predecessors)
         self.predecessors.append(block)
         self.function._graph = None
 
     def _drop_predecessor(self, block: Block) -> None:
-        index = self._last_edge = _find_near(block, self.predecessors, self._last_edge)
+        """A wide join fills the gap with its last edge; any other keeps its order."""
+        predecessors, indices = self.predecessors, self._edge_indices
+        if indices is None and len(predecessors) > _WIDE_JOIN:
+            indices = self._edge_indices = {each: index for index, each in enumerate(predecessors)}
+        index = _find_near(block, predecessors, 0 if indices is None else indices.pop(block, 0))
         assert index >= 0
-        self.predecessors.pop(index)
+        if indices is None:
+            predecessors.pop(index)
+        else:
+            last = predecessors.pop()
+            if index < len(predecessors):
+                predecessors[index] = last
+                indices[last] = index
         self.function._graph = None
 
     def _release(self, addresses: list[Instruction]) -> None:
@@ -417,6 +431,7 @@ class Block:
             instruction = following
         self.first = self.last = None
         self.predecessors = NO_BLOCKS
+        self._edge_indices = None
 
 
 def _find_near(block: Block, blocks: list[Block], start: int) -> int:

@@ -2,7 +2,8 @@
 
 Needs nothing. Leaves no `switch`: lanes of a wave may take different cases, so a jump table is of no use. Neighbouring
 cases with one destination become a range, and a balanced binary search finds the range, knowing at each leaf which
-bounds the path has already checked. O(n log n) in the cases.
+bounds the path has already checked. In a very wide switch, a few neighbouring cases that all go on to one block
+are tested in turn, which takes half the blocks once they are structurized. O(n log n) in the cases.
 
     switch i32 %x, label %other [ i32 0, label %a        %low = icmp ult i32 %x, 2
                                   i32 1, label %a   =>   br i1 %low, label %a, label %switch
@@ -15,13 +16,15 @@ from typing import Final
 
 from lanemask.core.passes import Form
 from lanemask.ir.builder import Builder, before
-from lanemask.ir.constants import Constant, same_value
+from lanemask.ir.constants import Constant, Undefined, same_value
 from lanemask.ir.model import Block, Function, Instruction, Value
 from lanemask.ir.opcodes import Op, Predicate
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.remove_unreachable import remove_unreachable_blocks
 
 _MAX_SELECTS: Final = 24  # about what the branches of a search cost when lanes disagree
+_VERY_WIDE: Final = 128  # ranges
+_MAX_IN_TURN: Final = 8
 
 
 class _Range:
@@ -130,9 +133,15 @@ class _Search:
         self.default = default
         self.build = before(switch)
         self.sources: dict[Block, list[Block]] = {target: [] for target in switch.targets}
+        self.range_counts: dict[Block, int] = {}  # of each target of a very wide switch
+        self.default_values: list[Value] = []  # for the phis of the default
 
     def replace(self, ranges: list[_Range]) -> None:
         block = self.switch.block
+        if len(ranges) > _VERY_WIDE:
+            self.default_values = [phi.incoming(block) for phi in self.default.phis()]
+            for case in ranges:
+                self.range_counts[case.target] = self.range_counts.get(case.target, 0) + 1
         self.switch.erase()
         greatest = (1 << self.value.type.bits) - 1
         only = self._only_target(ranges, 0, greatest)
@@ -153,6 +162,9 @@ class _Search:
         """End `block` with the first test of a value that lies from `least` to `greatest`."""
         build = self.build
         build.move_to_end(block)
+        if 1 < len(ranges) <= _MAX_IN_TURN and self._share_a_successor(ranges):
+            self._run_in_turn(ranges, [_test_range(build, self.value, case, least, greatest) for case in ranges])
+            return
         if len(ranges) <= 2:
             first = ranges[0]
             condition = _test_range(build, self.value, first, least, greatest)
@@ -166,6 +178,43 @@ class _Search:
             if_false = self._enter(block, ranges[middle:], pivot, greatest)
         build.move_to_end(block)
         build.branch(condition, if_true, if_false)
+
+    def _share_a_successor(self, ranges: list[_Range]) -> bool:
+        """Whether each range has a block of its own, and all those jump to the same one."""
+        for case in ranges:
+            target = case.target
+            if self.range_counts.get(target) != 1 or target is self.default or target.predecessors or target.phis():
+                return False
+            if target.last is None or target.last.opcode != Op.BR or len(target.successors) != 1:
+                return False
+            if target.successors[0] is not ranges[0].target.successors[0]:
+                return False
+        return True
+
+    def _run_in_turn(self, ranges: list[_Range], tests: list[Value]) -> None:
+        """Each case goes on to the next test, which it fails. Phis hand on what it has for the join."""
+        build, join = self.build, ranges[0].target.successors[0]
+        phis, values = join.phis(), self.default_values.copy()
+        if join is not self.default:
+            values = [Undefined(phi.type) for phi in phis]
+            is_any = tests[0]
+            for test in tests[1:]:
+                is_any = build.binary(Op.OR, is_any, test)
+            first = join.function.add_block("switch")
+            self.sources[self.default].append(build.block)
+            build.branch(is_any, first, self.default)
+            build.move_to_end(first)
+        for case, test in zip(ranges, tests, strict=True):
+            fork, after = build.block, join.function.add_block("switch")
+            build.branch(test, case.target, after)
+            case.target.terminator.set_target(0, after)
+            build.move_to_end(after)
+            for index, phi in enumerate(phis):
+                incoming = [values[index], phi.remove_incoming(case.target)]
+                values[index] = build.emit(Op.PHI, phi.type, incoming, [fork, case.target])
+        build.jump(join)
+        for index, phi in enumerate(phis):
+            phi.add_incoming(values[index], build.block)
 
     def _enter(self, source: Block, ranges: list[_Range], least: int, greatest: int) -> Block:
         """The block that `source` goes to for values from `least` to `greatest`."""
