@@ -120,6 +120,10 @@ def test_what_a_gpu_runs_without_complaint_is_no_fault(program):
     assert result.numpy().shape == result.shape
 
 
+def test_a_float_wraps_into_a_byte_as_it_does_with_llvm():
+    assert Tensor([-1.5, 300.0]).cast(dtypes.uint8).tolist() == [255, 44]
+
+
 def test_an_access_out_of_bounds_names_its_buffer():
     def one_too_far(out):
         index = UOp.range(4, 0)

@@ -58,7 +58,9 @@ def round_to_odd(emit: Emitter, rounded: Value, error: Value) -> Value:
 
 def _to_integer(emit: Emitter, opcode: int, number: Value, type: Type) -> Value | None:
     is_signed = opcode == Op.FPTOSI
-    if type.bits < 32 or (number.type is types.HALF and type.bits > 32):
+    if type.bits < 32:  # IR leaves a negative number open for an unsigned type, but programs expect it to wrap
+        return emit.resize(emit.cast(Op.FPTOSI, number, types.I32), type)
+    if number.type is types.HALF and type.bits > 32:
         return emit.resize(emit.cast(opcode, number, types.I32), type, is_signed)
     if number.type.bits == 16:
         return emit.cast(opcode, emit.resize_float(number, types.FLOAT), type)
