@@ -52,7 +52,8 @@ def extensions():
         return []
     from mypyc.build import mypycify
 
-    names = [path.relative_to(PACKAGE).as_posix() for path in sorted(PACKAGE.rglob("[!_]*.py"))]
+    plain_packages = [path for path in PACKAGE.glob("*/**/__init__.py") if " import " not in path.read_text("utf-8")]
+    names = sorted(path.relative_to(PACKAGE).as_posix() for path in [*PACKAGE.rglob("[!_]*.py"), *plain_packages])
     modules = [str(PACKAGE / name) for name in names if name in COMPILED_EVEN_SO or not name.startswith(INTERPRETED)]
     arguments = ["--config-file=scripts/mypyc.ini", *modules]
     built = mypycify(arguments, opt_level="2", debug_level="0", multi_file=True, group_name="lanemask")

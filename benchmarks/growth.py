@@ -11,8 +11,10 @@ from itertools import pairwise
 from shapes import SHAPES, module
 
 import lanemask
-from lanemask.driver import Compilation
+from lanemask.core.passes import Pass
+from lanemask.driver import Compilation, free_ir
 from lanemask.ir.target import Options
+from lanemask.mir.model import Module
 
 FACTOR = 10
 
@@ -33,10 +35,17 @@ def peak_megabytes() -> float:
 
 
 def time_passes(text: str, target: str) -> dict[str, float]:
-    """Reading counts toward the first pass."""
+    """What `lanemask.compile` does. Reading counts toward the first pass."""
     marks = [("", time.process_time())]
     compilation = Compilation("<shape>", target, "", Options())
-    compilation.backend.emit(compilation.lower(text, lambda step, _: marks.append((step.name, time.process_time()))))
+
+    def observe(step: Pass, module: Module) -> None:
+        free_ir(step, module)
+        marks.append((step.name, time.process_time()))
+
+    lowered = compilation.lower(text, observe)
+    compilation.backend.emit(lowered)
+    lowered.release()
     marks.append(("emission", time.process_time()))
     return {name: end - start for (_, start), (name, end) in pairwise(marks)}
 

@@ -6,7 +6,7 @@ _OPERATIONS = ("add", "xor", "mul", "sub")
 
 
 class Body:
-    """The text of a function that has a pointer of its own in `%p`, a uniform number in `%n` and its id in `%id`."""
+    """The text of a function. `%n` is uniform, and each work-item has its own `%id`, `%key` and pointer `%p`."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -34,8 +34,8 @@ class Body:
         return self.value(f"{_OPERATIONS[len(self.lines) % len(_OPERATIONS)]} i32 {left}, {right}")
 
     def condition(self, step: int) -> str:
-        """Every other one is divergent."""
-        return self.value(f"icmp ugt i32 {'%id' if step % 2 else '%n'}, {step}")
+        """Every other one is divergent. None follows from the others, or from the range of the id."""
+        return self.value(f"icmp ne i32 {'%key' if step % 2 else '%n'}, {step}")
 
     def _address(self, index: int) -> str:
         return self.value(f"getelementptr i32, ptr addrspace(1) %p, i64 {index * 256}")
@@ -206,6 +206,7 @@ def module(shape: str, size: int, target: str) -> str:
             "entry:",
             f"  %id = call i32 @{work_item}()",
             "  %p = getelementptr i32, ptr addrspace(1) %data, i32 %id",
+            "  %key = load i32, ptr addrspace(1) %p",
             *body.lines,
             "  ret void",
             "}\n",

@@ -13,9 +13,7 @@ from lanemask.core.passes import Pass
 from lanemask.core.program import Program
 from lanemask.ir import model as ir
 from lanemask.ir.layout import DataLayout
-from lanemask.ir.link.libdevice import ask_for_precise_roots, load_libdevice
 from lanemask.ir.link.library import Library
-from lanemask.ir.link.linker import link as link_libraries
 from lanemask.ir.target import Options, Space
 from lanemask.ir.text.parser import parse_header, parse_module
 from lanemask.ir.verifier import verify_module
@@ -173,6 +171,11 @@ class Compilation:
     def _link(self, source: ir.Module) -> None:
         architecture = self.backend.architecture
         missing = _missing_from_libdevice(source)
+        if missing is None and not self._libraries:
+            return
+        from lanemask.ir.link.libdevice import ask_for_precise_roots, load_libdevice
+        from lanemask.ir.link.linker import link as link_libraries
+
         if self._libraries:
             link_libraries(source, self._libraries, architecture)
         still_missing = _missing_from_libdevice(source) if self._libraries else missing

@@ -7,7 +7,6 @@ A row is taken apart when it is first used.
 """
 
 import os
-from bisect import bisect_left
 from typing import Final
 
 from lanemask.ir import types
@@ -80,12 +79,12 @@ def _mangled(type: Type) -> str:
     return "sl_" + "".join([_mangled(field) for field in type.fields]) + "s"
 
 
-def _read_rows() -> list[str]:
-    with open(os.path.join(os.path.dirname(__file__), "intrinsics.tsv"), encoding="utf-8") as table:
-        return table.read().split("\n")[:-1]
+def _read_table() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "intrinsics.tsv"), "rb") as table:
+        return table.read().decode()
 
 
-_ROWS: Final = _read_rows()
+_TABLE: Final = _read_table()
 _PARSED: Final[dict[str, Intrinsic]] = {}
 
 
@@ -94,11 +93,15 @@ def find_intrinsic(name: str) -> Intrinsic | None:
     known = _PARSED.get(name)
     if known is not None:
         return known
-    key = name + "\t"
-    index = bisect_left(_ROWS, key)
-    if index == len(_ROWS) or not _ROWS[index].startswith(key):
-        return None
-    return _PARSED.setdefault(name, Intrinsic(_ROWS[index]))
+    key, low, high = name + "\t", 0, len(_TABLE)
+    while low < high:  # the text itself is bisected, since splitting it would slow every start
+        start = _TABLE.rfind("\n", 0, (low + high) // 2) + 1
+        end = _TABLE.find("\n", start)
+        row = _TABLE[start:end].rstrip("\r")
+        if row.startswith(key):
+            return _PARSED.setdefault(name, Intrinsic(row))
+        low, high = (end + 1, high) if row < key else (low, start)
+    return None
 
 
 def base_name(name: str) -> str:

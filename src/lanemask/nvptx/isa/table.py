@@ -22,8 +22,20 @@ _RECIPES: Final[dict[str, Recipe]] = {}
 _OPCODE_NAMES: Final[dict[str, tuple[str, int]]] = {}
 
 
+class _Axis:
+    """The words of a `for` line, each of which has columns."""
+
+    def __init__(self, words: str) -> None:
+        self._words = words
+        self._values: list[list[str]] = []
+
+    def values(self) -> list[list[str]]:
+        self._values = self._values or [word.split("/") for word in self._words.split()]
+        return self._values
+
+
 class _Line:
-    def __init__(self, name: str, text: str, axes: dict[str, list[list[str]]]) -> None:
+    def __init__(self, name: str, text: str, axes: dict[str, _Axis]) -> None:
         self.name = name
         self.text = text
         self.axes = axes
@@ -37,7 +49,10 @@ class _Line:
         if not self._rest:
             return name == self._stem
         column = 0 if self._rest[1] == ">" else int(self._rest[1])
-        return any(name.startswith(self._stem + values[column]) for values in self.axes[self._rest[0]])
+        for values in self.axes[self._rest[0]].values():
+            if name.startswith(values[column], len(self._stem)):
+                return True
+        return False
 
 
 class Rows:
@@ -69,12 +84,12 @@ class Rows:
 
 def _read_lines() -> tuple[Rows, Rows]:
     families, intrinsics = Rows(), Rows()
-    axes: dict[str, list[list[str]]] = {}
+    axes: dict[str, _Axis] = {}
     above = ""
     for line in ROWS.splitlines():
         if line.startswith("for "):
-            words = line.split()
-            axes = {**axes, words[1]: [word.split("/") for word in words[2:]]}
+            axes = axes.copy()
+            axes[line[len("for ")]] = _Axis(line[len("for X ") :])
         elif line.startswith("@"):
             name, _, recipe = line.partition(" | ")
             intrinsics.lines.append(_Line("llvm." + name[1:], recipe or above, axes))
@@ -84,13 +99,13 @@ def _read_lines() -> tuple[Rows, Rows]:
     return families, intrinsics
 
 
-def _expanded(line: str, axes: dict[str, list[list[str]]]) -> list[str]:
+def _expanded(line: str, axes: dict[str, _Axis]) -> list[str]:
     rows = [line]
     for axis in dict.fromkeys([piece[0] for piece in line.split("<")[1:]]):
-        marks = [f"<{axis}{column or ''}>" for column in range(len(axes[axis][0]))]
+        marks = [f"<{axis}{column or ''}>" for column in range(len(axes[axis].values()[0]))]
         expanded = []
         for row in rows:
-            for values in axes[axis]:
+            for values in axes[axis].values():
                 text = row
                 for column, mark in enumerate(marks):
                     text = text.replace(mark, values[column])

@@ -1,6 +1,7 @@
 """Wraps actions and locators so that they report to a watcher. Without one, nothing here runs."""
 
-from typing import Final, NamedTuple
+from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from lanemask.runtime.watcher import Access, Watcher
 _MEMORIES: Final[dict[type[Part], str]] = {GlobalPart: "global", SharedPart: "shared", PrivatePart: "local"}
 
 
-class _Locate(NamedTuple):
+@dataclass(frozen=True)
+class _Locate:
     code: Code
     address: int
 
