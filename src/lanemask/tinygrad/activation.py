@@ -5,12 +5,13 @@ by device, so none of them can meet another target's.
 """
 
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from types import ModuleType
 from typing import Any, Final
 from unittest import mock
 
-from tinygrad.device import Device
+from tinygrad import Device, Tensor
 from tinygrad.helpers import DEV, Context, Target
 
 from lanemask.amdgpu.isa.processors import PROCESSORS, encoded_names, has_encoder
@@ -47,6 +48,23 @@ def _emulate(changes: ExitStack, target: str, check: bool) -> None:
     setattr(sys.modules.setdefault(module, ModuleType(module)), f"{target.upper()}Device", EmulatedDevice)
     changes.enter_context(Context(DEV=[Target(target.upper()), *_own_targets()]))
     changes.enter_context(mock.patch.object(EmulatedDevice, "checks", check))
+    changes.enter_context(mock.patch.object(Tensor, "_buffer", _read_on_emulator(Tensor._buffer)))
+
+
+def _read_on_emulator(read: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
+    """tinygrad would compute a tensor that has no device, such as `arange`, or gather a sharded one, with clang."""
+
+    def buffer(tensor: Tensor) -> Any:
+        devices = tensor.uop.device or (Device.DEFAULT,)
+        if isinstance(devices, tuple) and _is_emulated(devices[0]):
+            tensor = tensor.contiguous().clone(devices[0])
+        return read(tensor)
+
+    return buffer
+
+
+def _is_emulated(device: str) -> bool:
+    return device.partition(":")[0].lower() in PROCESSORS
 
 
 def _replace_compiler(changes: ExitStack, check: bool) -> None:
@@ -62,7 +80,7 @@ def _replace_compiler(changes: ExitStack, check: bool) -> None:
 
 def _own_targets() -> list[Target]:
     """What the user's DEV says, which still chooses the renderers and interfaces of the other devices."""
-    return [target for target in DEV.value if target.device.lower() not in PROCESSORS] or [Target()]
+    return [target for target in DEV.value if not _is_emulated(target.device)] or [Target()]
 
 
 def _own_gpu() -> Any:

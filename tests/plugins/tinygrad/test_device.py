@@ -64,7 +64,13 @@ def test_copies_between_devices(tmp_path):
 def test_a_sum_over_shards():
     values = np.arange(8, dtype=np.float32).reshape(4, 2)
     x = Tensor(values).shard(("GFX1100", "GFX1100:1"), axis=0)
-    np.testing.assert_array_equal(x.sum(0).to("GFX1100").numpy(), values.sum(0))
+    np.testing.assert_array_equal(x.sum(0).numpy(), values.sum(0))
+
+
+def test_a_tensor_without_a_device_is_computed_here_too(compiled):
+    assert (Tensor.arange(5) * 31).tolist() == [0, 31, 62, 93, 124]
+    assert len(compiled) == 1
+    assert (Tensor(-5).item(), Tensor(0.5).item(), Tensor.ones(2).numpy().tolist()) == (-5, 0.5, [1, 1])
 
 
 def test_the_memory_of_an_array_is_used_in_place():
