@@ -39,6 +39,7 @@ def test_a_short_campaign_finds_nothing(target):
     assert len(harvest.opcodes) > 60
 
 
+@pytest.mark.thorough
 def test_a_killed_campaign_goes_on_where_it_was(fuzz, tmp_path):
     state = tmp_path / "sm_90.json"
     with subprocess.Popen([*COMMAND, "--target", "sm_90", "--count", "100000", "--out", tmp_path]) as process:
@@ -52,6 +53,7 @@ def test_a_killed_campaign_goes_on_where_it_was(fuzz, tmp_path):
     assert json.loads(state.read_text())["done"] == [{"from": 0, "until": count}]
 
 
+@pytest.mark.thorough
 def test_a_cluster_finishes_the_batch_of_a_worker_that_is_killed(tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
@@ -67,6 +69,7 @@ def test_a_cluster_finishes_the_batch_of_a_worker_that_is_killed(tmp_path):
     assert json.loads((tmp_path / "sm_90.json").read_text())["done"] == [{"from": 0, "until": 32}]
 
 
+@pytest.mark.thorough
 def test_llc_is_fuzzed_too(fuzz):
     status, lines = fuzz("--target", "sm_90", "--count", 2, "--llc", judges.llvm("llc"))
     assert (status, lines[-1]) == (0, "ok: no finding in 2 kernels for sm_90")

@@ -171,6 +171,7 @@ def test_single_passes_take_any_processor_and_opcode(call, flags, code):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.thorough
 def test_stopping_anywhere_and_starting_again_changes_nothing(call, target):
     flags = [f"-mcpu={target}", "-o", "-"]
     source = CORPUS / "calls_noinline" / f"{target}.ll"

@@ -48,6 +48,7 @@ def test_a_fault_that_selection_never_exposes_fails_its_own_test(tmp_path, name,
     assert Planted(fault, tmp_path).start(*arguments, command="llc").wait() == 1
 
 
+@pytest.mark.thorough
 def test_a_planted_fault_is_found_named_and_reduced_to_a_test_that_only_it_fails(tmp_path):
     planted = Planted(FAULTS["dead-round-the-loop"], tmp_path)
     finding = planted.first_finding()
@@ -58,6 +59,7 @@ def test_a_planted_fault_is_found_named_and_reduced_to_a_test_that_only_it_fails
     assert main(run_line(tmp_path / "small.ll")) == 0
 
 
+@pytest.mark.thorough
 def test_llvms_fault_is_reduced_and_the_same_pass_still_fails(tmp_path, capsys):
     case, output = CORPUS / "widened-sdiv" / "gfx1030.ll", tmp_path / "a test.ll"
     arguments = [case, "--launch", case.with_suffix(".json"), "--llc", judges.llvm("llc"), "-o", output]

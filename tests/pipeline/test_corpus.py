@@ -26,13 +26,16 @@ def test_each_pass_meets_the_form_that_it_needs(target):
 
 
 @pytest.mark.parametrize("target", harness.TARGETS)
-@pytest.mark.parametrize("case", harness.CASES)
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[pytest.mark.thorough] * (case in LARGE)) for case in harness.CASES]
+)
 def test_case_gives_its_expected_outputs(case, target, tmp_path):
     backend, module, _ = lower(case, target, round_trip=case not in LARGE)
     harness.assert_case_runs(case, target, backend.emit(module), tmp_path)
 
 
 @pytest.mark.parametrize("case", harness.CASES)
+@pytest.mark.thorough
 def test_case_runs_with_24_vgprs_and_40_sgprs(case, tmp_path):
     backend, module, _ = lower(case, "gfx1030", max_vector_registers=24, max_scalar_registers=40)
     program = backend.emit(module)
@@ -43,6 +46,7 @@ def test_case_runs_with_24_vgprs_and_40_sgprs(case, tmp_path):
 
 @pytest.mark.parametrize("target", harness.TARGETS)
 @pytest.mark.parametrize("case", [case for case in harness.CASES if case not in LARGE])
+@pytest.mark.thorough
 def test_case_runs_without_the_optional_passes(case, target, tmp_path):
     backend, module, _ = lower(case, target, optimize=False)
     harness.assert_case_runs(case, target, backend.emit(module), tmp_path)

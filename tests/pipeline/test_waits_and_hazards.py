@@ -9,6 +9,7 @@ import wait_judge
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
 
+TARGETS = ("gfx1030", "gfx1100", "gfx1201", "gfx942")
 CASES = ["bfs_step", "flat_pointers", "function_pointers", "sgemm_tiled", "half_ops", "reduce_shuffle", "spmv_csr"]
 WAVE64 = "+wavefrontsize64"
 
@@ -21,7 +22,8 @@ def final_code(text, cpu, features):
 @pytest.mark.parametrize(
     ("cpu", "features", "cases"),
     [
-        *[(cpu, "", CASES) for cpu in ("gfx1030", "gfx1100", "gfx1201", "gfx942")],
+        *[(cpu, "", CASES) for cpu in TARGETS],
+        *[pytest.param(cpu, "", sorted({*harness.CASES} - {*CASES}), marks=pytest.mark.thorough) for cpu in TARGETS],
         *[(cpu, f"{WAVE64},+cumode", CASES[:3]) for cpu in ("gfx1102", "gfx1151", "gfx1200")],
     ],
 )
