@@ -20,6 +20,8 @@ def activate(target: str | None = None, check: bool = False, *, max_steps: int =
     """
     if find_spec("triton") is None:
         raise Error("Triton is not installed: pip install 'lanemask[triton]'")
-    from lanemask.triton import activation
-
+    try:
+        from lanemask.triton import activation
+    except ImportError as error:
+        raise Error(f"this is not Triton 3.7 to 3.9 ({error}): pip install 'lanemask[triton]'") from error
     return activation.enter(target, check, max_steps)

@@ -15,6 +15,7 @@ from triton.runtime import Autotuner, JITFunction, driver
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from lanemask.core.errors import Error
+from lanemask.runtime.fingerprint import fingerprint
 from lanemask.triton import tuning
 from lanemask.triton.arrays import taking_arrays, with_distinct_dtype, without_torch
 from lanemask.triton.checking import checked_launchers
@@ -65,7 +66,9 @@ def _install_top() -> None:
     if top.target is not None:
         _install_emulator(top.target, top.check, top.max_steps)
     else:
-        _wrap(JITFunction, "run", _needing_a_gpu)  # `triton.compile` needs none
+        _wrap(JITFunction, "run", partial(_after, _require_our_stages))
+        _wrap(compiler, "get_cache_key", partial(_after, _require_our_stages))
+        _wrap(JITFunction, "run", partial(_after, _own_driver))  # `triton.compile` needs no GPU
         if top.check:
             _wrap(_own_driver(), "launcher_cls", partial(checked_launchers, max_steps=top.max_steps))
     _wrap(knobs.runtime, "add_stages_inspection_hook", partial(StagesHook, check=top.check))
@@ -90,12 +93,19 @@ def _own_driver() -> Any:
         raise Error("Triton finds no GPU on this machine: give a target, such as 'gfx942' or 'sm_90'") from None
 
 
-def _needing_a_gpu(run: Callable[..., Any]) -> Callable[..., Any]:
-    def run_on_gpu(*arguments: Any, **keywords: Any) -> Any:
-        _own_driver()
-        return run(*arguments, **keywords)
+def _require_our_stages() -> None:
+    """A real driver would run LLVM's code without a word."""
+    hook = knobs.runtime.add_stages_inspection_hook
+    if hook is None or fingerprint() not in hook()[0]:
+        raise Error("something has replaced Triton's add_stages_inspection_hook: set such a hook before `activate`")
 
-    return run_on_gpu
+
+def _after(require: Callable[[], object], function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        require()
+        return function(*arguments, **keywords)
+
+    return call
 
 
 def _wrap(owner: object, name: str, replacement: Callable[[Any], object]) -> None:

@@ -24,6 +24,8 @@ _FLOATS: Final[dict[str, np.dtype[Any]]] = {
     "fp64": np.dtype(np.float64),
 }
 BYTE: Final = np.dtype(np.uint8)
+_WORD: Final = 4
+_NVIDIA_GRID_SIDE: Final = 65535
 _INTEGER: Final = re.compile(r"([iu])(1|8|16|32|64)")
 
 
@@ -68,18 +70,23 @@ class Arguments:
         metadata: Any,
         grid: Extent,
         given: Sequence[object],
+        has_narrow_atomics: bool,
         point_at: Callable[[str, Any], HostPointer] = host_pointer,
     ) -> None:
         if metadata.num_ctas > 1:
             raise Error(f"{metadata.name} has num_ctas={metadata.num_ctas}, and the emulator does not model clusters")
         if min(grid) < 0:
             raise Error(f"{metadata.name} is launched on the grid {grid}, which has a negative size")
+        if metadata.target.backend == "cuda" and max(grid[1:]) > _NVIDIA_GRID_SIDE:
+            limit = f"NVIDIA's GPUs take {_NVIDIA_GRID_SIDE} in y and z"
+            raise Error(f"{metadata.name} is launched on the grid {grid}, which is too large: {limit}")
         if len(given) != len(signature):
             raise Error(f"{metadata.name} takes {len(signature)} arguments with its constants, not {len(given)}")
         self._values: list[HostPointer | bytes | None] = []
         self._elements: dict[int, np.dtype[Any]] = {}
         self._metadata = metadata
         self._grid = grid
+        self._has_narrow_atomics = has_narrow_atomics
         self._point_at = point_at
         self._descriptors = iter(getattr(metadata, "tensordesc_meta", None) or [])
         for (name, type), value in zip(signature.items(), given, strict=True):
@@ -115,7 +122,10 @@ class Arguments:
 
     def _add_pointer(self, name: str, element: str, tensor: Any, suffix: bytes = b"") -> None:
         self._elements[len(self._values)] = numpy_type(element) or BYTE
-        self._values.append(None if tensor is None else self._point_at(name, tensor)._replace(suffix=suffix))
+        pointer = None if tensor is None else self._point_at(name, tensor)
+        if pointer and self._has_narrow_atomics:
+            pointer = _in_whole_words(pointer)
+        self._values.append(pointer and pointer._replace(suffix=suffix, stays_misaligned=True))  # as a GPU's view does
 
     def _add_descriptor(self, name: str, type: str, descriptor: Any) -> None:
         """Where the target has no tensor maps, the kernel takes the descriptor's fields."""
@@ -128,6 +138,13 @@ class Arguments:
         else:
             self._add_pointer(name, element, descriptor.base, _tensor_map(name, descriptor, layout))
         self._values += [_scalar(name, "i32", size) for size in shape] + [_scalar(name, "i64", n) for n in strides]
+
+
+def _in_whole_words(pointer: HostPointer) -> HostPointer:
+    """An atomic on less than a word is made on the aligned word around it, and leaves the rest of that as it was."""
+    if not pointer.writable or pointer.start == pointer.end:
+        return pointer
+    return pointer._replace(start=pointer.start & -_WORD, end=pointer.end + -pointer.end % _WORD)
 
 
 def _tensor_map(name: str, descriptor: Any, layout: dict[str, Any]) -> bytes:

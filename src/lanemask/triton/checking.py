@@ -44,8 +44,8 @@ class Checker:
 
 def _digest(request: Request) -> bytes:
     places = {buffer: number << 48 for number, buffer in enumerate(request.buffers, 1)}
-    sizes = [len(buffer.data) for buffer in places]
-    digest = hashlib.sha256(repr((request.grid, request.argument_bytes(places), sizes)).encode())
+    layouts = [(len(buffer.data), buffer.skew) for buffer in places]
+    digest = hashlib.sha256(repr((request.grid, request.argument_bytes(places), layouts)).encode())
     for buffer in places:
         digest.update(buffer.data.data)
     return digest.digest()
@@ -64,7 +64,9 @@ def checked_launchers(make_launcher: Callable[[Any, Any], Any], max_steps: int) 
             if x and y and z:
                 given = rest[6:]  # after the stream, the function, two kinds of metadata and two hooks
                 copies = _HostCopies()
-                arguments = Arguments(source.signature, metadata, (x, y, z), given, copies.point_at)
+                arguments = Arguments(
+                    source.signature, metadata, (x, y, z), given, stages.has_narrow_atomics, copies.point_at
+                )
                 checker.check(arguments.request(checker.signature, max_steps), arguments.types)
             return launch_on_device(x, y, z, *rest)
 

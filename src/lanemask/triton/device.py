@@ -27,7 +27,8 @@ _WITHOUT_RDNA_2: Final = (3, 9)
 _MULTIPROCESSORS: Final = 4
 _CYCLES_PER_MILLISECOND: Final = 1e6
 
-_kernels: Final[WeakKeyDictionary[object, EmulatedKernel]] = WeakKeyDictionary()  # by Triton's source
+# By Triton's source, and then by the hash of a compilation: `triton.compile` can be given one source many times.
+_kernels: Final[WeakKeyDictionary[object, dict[str, EmulatedKernel]]] = WeakKeyDictionary()
 
 
 def triton_version() -> tuple[int, ...]:
@@ -43,6 +44,10 @@ def gpu_target(processor: str) -> Any:
             raise Error(f"Triton {triton.__version__} no longer supports {processor}; Triton 3.7 and 3.8 do")
         return GPUTarget("hip", processor, target.wave_size)
     return GPUTarget("cuda", int(processor.removeprefix("sm_").removesuffix("a")), _WARP_SIZE)
+
+
+def _processor(target: Any) -> str:
+    return f"sm_{target.arch}" if target.backend == "cuda" else str(target.arch)
 
 
 class Event:
@@ -130,9 +135,13 @@ class EmulatedDriver(DriverBase):
 
     def launcher_cls(self, source: Any, metadata: Any) -> Callable[..., None]:
         """Triton asks at every launch, because there is no module."""
-        if source not in _kernels:
-            _kernels[source] = EmulatedKernel(source, metadata)
-        kernel = _kernels[source]
+        compilations = _kernels.setdefault(source, {})
+        if metadata.hash not in compilations:
+            compilations[metadata.hash] = EmulatedKernel(source, metadata)
+        kernel = compilations[metadata.hash]
+        if metadata.target != self._target:
+            theirs, ours = _processor(metadata.target), _processor(self._target)
+            raise Error(f"{metadata.name} was compiled for {theirs}, and the active target is {ours}")
 
         def launch(x: int, y: int, z: int, stream: object, binary: bytes, packed: object, *rest: Any) -> None:
             description, on_entry, on_exit, *arguments = rest

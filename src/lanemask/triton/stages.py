@@ -1,5 +1,6 @@
 """Puts lanemask in the place of LLVM's code generators, among the stages of a Triton compilation."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -131,10 +132,15 @@ class CachedStages:
         """Whether the kernel casts an integer to a pointer."""
         return "tt.int_to_ptr" in self.text("ttgir")
 
+    @cached_property
+    def has_narrow_atomics(self) -> bool:
+        return re.search(r"atomic_(rmw|cas) .*[<x](b?f16|i16|i8)\b", self.text("ttgir")) is not None
+
     def text(self, stage: str) -> str:
         path = self._cache.get_file(f"{self._stem}.{stage}")
         if path is None:
-            raise Error(f"Triton's cache lacks the {stage} of {self._metadata.name}; is TRITON_STORE_BINARY_ONLY set?")
+            causes = "it has been moved or emptied since the compilation, or TRITON_STORE_BINARY_ONLY is set"
+            raise Error(f"Triton's cache lacks the {stage} of {self._metadata.name}: {causes}")
         return Path(path).read_text()
 
     def compilation(self) -> driver.Compilation:

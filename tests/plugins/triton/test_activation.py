@@ -111,6 +111,17 @@ def test_without_a_target_the_driver_stays_and_no_cache_mixes_the_code(launched)
         triple.device_caches.clear()
 
 
+@pytest.mark.parametrize("hook", [None, lambda *all: ("a", "b")], ids=["none", "another"])
+def test_a_later_hook_does_not_bring_llvm_back(launched, hook):
+    with activate():
+        triton.knobs.runtime.add_stages_inspection_hook = hook
+        with pytest.raises(lanemask.Error, match="replaced Triton's add_stages_inspection_hook"):
+            launch()
+        with pytest.raises(lanemask.Error, match="replaced Triton's add_stages_inspection_hook"):
+            triton.compile(triton.compiler.ASTSource(triple, {"x": "*fp32", "n": "i32"}))
+    assert not launched
+
+
 def test_another_build_does_not_use_the_cache(vendor, monkeypatch):
     first, _ = launch()
     monkeypatch.setattr("lanemask.triton.stages.fingerprint", lambda: "another")

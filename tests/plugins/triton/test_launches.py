@@ -137,6 +137,18 @@ def test_options_for_floats(vendor):
         assert result(2**-100, 2**-40, 0, allow_flush_denorm=True) == 0
 
 
+def test_each_compilation_of_one_source_runs_its_own_code():
+    source = triton.compiler.ASTSource(multiply_add, {"x": "*fp32", "out": "*fp32"})
+    x, out = np.array([1 + 2**-20, 1 - 2**-20, -1], np.float32), np.ones(2, np.float32)
+    with activate("gfx942"):
+        for fuses in (False, True):
+            kernel = triton.compile(source, options={"enable_fp_fusion": fuses})
+            kernel[1, 1, 1](x, out[int(fuses) :])
+    assert out.tolist() == [0, -(2**-40)]
+    with activate("sm_90"), pytest.raises(lanemask.Error, match="compiled for gfx942, and the active target is sm_90"):
+        kernel[1, 1, 1](x, out)
+
+
 @triton.jit
 def subtract_mean(x, N: tl.constexpr):
     block = tl.load(x + tl.arange(0, N))

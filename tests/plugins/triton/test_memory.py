@@ -2,6 +2,8 @@
 
 import pytest
 
+from lanemask.triton import activate
+
 torch = pytest.importorskip("torch")
 triton = pytest.importorskip("triton")
 tl = triton.language
@@ -43,6 +45,20 @@ def test_atomics(target, name):
     update_atomically[(2,)](values, slots, out, old, is_integer, is_wide, 64, num_warps=1)
     assert_close(out, expected, rtol=0, atol=0)
     assert_close((values, old), swapped if is_wide else swapped[::-1])
+
+
+@triton.jit
+def count_to_three(out):
+    tl.atomic_add(out + tl.arange(0, 64) % 3, 1.0)
+
+
+@pytest.mark.parametrize(("processor", "check"), [("gfx1100", False), ("gfx942", True), ("sm_80", False)])
+@pytest.mark.parametrize("start", [0, 1])
+def test_narrow_atomics_at_the_ends_of_a_tensor(processor, check, start):
+    whole = torch.full((5,), 2, dtype=torch.bfloat16)
+    with activate(processor, check):
+        count_to_three[(1,)](whole[start : start + 3], num_warps=1)
+    assert whole.tolist() == [2] * start + [24, 23, 23] + [2] * (2 - start)
 
 
 @triton.jit

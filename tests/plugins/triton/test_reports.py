@@ -48,6 +48,36 @@ def test_a_missing_mask_at_the_start(target):
 
 
 @triton.jit
+def copy_aligned(x, out):
+    i = tl.arange(0, 256)
+    tl.store(out + i, tl.load(tl.multiple_of(x + i, 16)))
+
+
+def test_a_view_that_is_less_aligned_than_the_kernel_says():
+    x, out = torch.arange(260.0), torch.zeros(256)
+    with activate("sm_90"):
+        copy_aligned[(1,)](x[4:], out, num_warps=1)
+        assert out.tolist() == x[4:].tolist()
+        with pytest.raises(lanemask.Fault, match="not aligned") as caught:
+            copy_aligned[(1,)](x[1:], out, num_warps=1)
+    assert_blames(caught.value, "tl.multiple_of")
+
+
+@triton.jit
+def sum_after_barrier(x, ASSEMBLY: tl.constexpr, CONSTRAINT: tl.constexpr):
+    if tl.inline_asm_elementwise(ASSEMBLY, CONSTRAINT, [], tl.int32, False, 1) < 7:
+        tl.debug_barrier()
+    tl.store(x, tl.sum(tl.load(x + tl.arange(0, 1024))))
+
+
+def test_a_divergent_barrier(vendor):
+    lane = ("mov.u32 $0, %tid.x;", "=r") if vendor == "sm_90" else ("v_mbcnt_lo_u32_b32 $0, -1, 0", "=v")
+    with pytest.raises(lanemask.Fault, match=r"work-item.*divergent barrier") as caught:
+        sum_after_barrier[(1,)](torch.zeros(1024), *lane)
+    assert_blames(caught.value, "tl.debug_barrier()")
+
+
+@triton.jit
 def store_rows(places, block):
     tl.store(places, block)
 
@@ -111,6 +141,11 @@ def test_what_does_not_compile_is_refused_at_its_line():
 def test_clusters_are_refused():
     with activate("sm_90"), pytest.raises(lanemask.Error, match="num_ctas=2"):
         add[(1,)](*torch.zeros(3, 256), 256, num_ctas=2)
+
+
+def test_a_grid_that_nvidia_would_not_launch():
+    with activate("sm_90"), pytest.raises(lanemask.Error, match="65535 in y and z"):
+        add[(1, 65536)](*torch.zeros(3, 256), 256)
 
 
 @triton.jit
