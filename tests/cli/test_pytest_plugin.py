@@ -3,12 +3,14 @@
 import sys
 import tomllib
 from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from lanemask.backends import find_backend
+from lanemask.core.errors import Error
 from lanemask.ir.target import Options
 from lanemask.pytest_plugin import summary, targets  # noqa: F401
 
@@ -168,6 +170,19 @@ def test_it_is_an_error_to_have_neither_framework(pytester, monkeypatch):
     assert "neither Triton nor tinygrad" in pytester.runpytest(*PLUGIN, BOTH).stderr.str()
 
 
+def test_a_framework_that_cannot_be_used_is_left_out_unless_it_is_the_only_one(pytester, active, monkeypatch):
+    def refuse(target, check):
+        raise Error("it is too old")
+
+    monkeypatch.setitem(sys.modules, "lanemask.tinygrad", SimpleNamespace(activate=refuse))
+    monkeypatch.setattr(targets, "find_spec", {"triton": True, "tinygrad": True}.get)
+    result = pytester.runpytest(*PLUGIN, BOTH, "-q", "-k", "plain")
+    result.assert_outcomes(passed=2)
+    result.stdout.fnmatch_lines(["lanemask: tinygrad was not activated: it is too old"])
+    monkeypatch.setattr(targets, "find_spec", {"tinygrad": True}.get)
+    assert "--lanemask: it is too old" in pytester.runpytest(*PLUGIN, BOTH).stderr.str()
+
+
 def test_without_the_option_nothing_changes(pytester):
     pytester.makepyfile("""
         import sys
@@ -224,3 +239,21 @@ def test_real_kernels_under_xdist(pytester):
     result.stdout.fnmatch_lines(
         ["lanemask: 3 launches on gfx942", "lanemask: 1 launch on sm_90", "SKIPPED*AMD targets only*"]
     )
+
+
+def test_a_target_that_only_tinygrad_has(pytester):
+    if not all(map(targets.find_spec, ("triton", "tinygrad"))) or version("triton").startswith(("3.7", "3.8")):
+        pytest.skip("needs tinygrad, and a Triton without RDNA 2")
+    pytester.makepyfile("""
+        import triton
+        from tinygrad import Device
+
+        def test_triton():
+            assert triton.runtime.driver.active.get_current_target().arch == "gfx1100"
+
+        def test_tinygrad(request):
+            assert Device.default.arch in request.node.name
+    """)
+    result = pytester.runpytest_subprocess(*PLUGIN, "--lanemask=gfx1100,gfx1030", "-rs")
+    result.assert_outcomes(passed=3, skipped=1)
+    result.stdout.fnmatch_lines(["SKIPPED*no longer supports gfx1030*"])

@@ -52,6 +52,8 @@ class Summary:
                 self._tallies[target].idle.append(report.nodeid)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for framework, reason in self._targets.left_out.items():
+            terminalreporter.write_line(f"lanemask: {framework} was not activated: {reason}", yellow=True)
         for target in filter(self._tallies.__contains__, self._targets.names):
             launches, idle = self._tallies[target].launches, self._tallies[target].idle
             line = f"lanemask: {launches} launch{'es' * (launches != 1)} on {target}"
