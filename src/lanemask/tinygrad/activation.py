@@ -7,6 +7,7 @@ by device, so none of them can meet another target's.
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import wraps
 from types import ModuleType
 from typing import Any, Final
 from unittest import mock
@@ -49,6 +50,7 @@ def _emulate(changes: ExitStack, target: str, check: bool) -> None:
     changes.enter_context(Context(DEV=[Target(target.upper()), *_own_targets()]))
     changes.enter_context(mock.patch.object(EmulatedDevice, "checks", check))
     changes.enter_context(mock.patch.object(Tensor, "_buffer", _read_on_emulator(Tensor._buffer)))
+    changes.enter_context(mock.patch.object(Tensor, "assign", _assign_from_emulator(Tensor.assign)))
 
 
 def _read_on_emulator(read: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
@@ -61,6 +63,18 @@ def _read_on_emulator(read: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
         return read(tensor)
 
     return buffer
+
+
+def _assign_from_emulator(assign: Callable[[Tensor, Any], Tensor]) -> Callable[[Tensor, Any], Tensor]:
+    """tinygrad would take a list for a file, as in `safe_save`, through its CPU device, which needs clang."""
+
+    @wraps(assign)
+    def assign_to(tensor: Tensor, x: Any) -> Tensor:
+        if not isinstance(x, Tensor) and str(tensor.device).startswith("DISK") and _is_emulated(Device.DEFAULT):
+            x = Tensor(x, dtype=tensor.dtype)
+        return assign(tensor, x)
+
+    return assign_to
 
 
 def _is_emulated(device: str) -> bool:

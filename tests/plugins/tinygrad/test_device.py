@@ -9,7 +9,7 @@ import lanemask
 import lanemask.tinygrad
 
 pytest.importorskip("tinygrad")
-from tinygrad import Context, Device, GlobalCounters, Tensor, TinyJit, Variable, dtypes
+from tinygrad import Context, Device, GlobalCounters, Tensor, TinyJit, Variable, dtypes, nn
 from tinygrad.device import TinyELF
 from tinygrad.uop.ops import KernelInfo, UOp
 
@@ -71,6 +71,17 @@ def test_a_tensor_without_a_device_is_computed_here_too(compiled):
     assert (Tensor.arange(5) * 31).tolist() == [0, 31, 62, 93, 124]
     assert len(compiled) == 1
     assert (Tensor(-5).item(), Tensor(0.5).item(), Tensor.ones(2).numpy().tolist()) == (-5, 0.5, [1, 1])
+
+
+def test_saving_and_loading_do_not_open_the_cpu_device(monkeypatch, tmp_path):
+    opened, find = set(), type(Device).__getitem__
+    monkeypatch.setattr(type(Device), "__getitem__", lambda self, name: opened.add(name) or find(self, name))
+    saved, loaded, path = {"w": Tensor([1.0, 2]) * 2}, {"w": Tensor([0.0, 0])}, str(tmp_path / "model")
+    nn.state.safe_save(saved, path)
+    nn.state.load_state_dict(loaded, nn.state.safe_load(path), verbose=False)
+    assert loaded["w"].tolist() == [2, 4]
+    assert "GFX1100" in opened
+    assert "CPU" not in opened
 
 
 def test_the_memory_of_an_array_is_used_in_place():
