@@ -47,7 +47,7 @@ def _live_memory() -> Iterator[tuple[str, HostPointer]]:
     """With the names of their types. The collector knows an array only through a list or a tuple that holds it."""
     torch, objects = sys.modules.get("torch"), gc.get_objects()
     held = gc.get_referents(*[each for each in objects if type(each) is list or type(each) is tuple])
-    for array in [each for each in held if type(each) is np.ndarray and each.size and each.flags.writeable]:
+    for array in [each for each in held if type(each) is np.ndarray and each.size and _is_writeable(each)]:
         start, end = byte_bounds(array)
         yield str(array.dtype), HostPointer("", start, start, end)
     if torch is None:
@@ -57,3 +57,8 @@ def _live_memory() -> Iterator[tuple[str, HostPointer]]:
         if tensor.is_cpu and torch._C._has_storage(tensor) and tensor.numel():
             start, size = tensor.untyped_storage().data_ptr(), tensor.untyped_storage().nbytes()
             yield str(tensor.dtype).removeprefix("torch."), HostPointer("", start, start, start + size)
+
+
+def _is_writeable(array: NDArray[Any]) -> bool:
+    """`flags.writeable` warns of a broadcast array, which may be anybody's."""
+    return not array.__array_interface__["data"][1]
