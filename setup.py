@@ -12,6 +12,8 @@ from setuptools.command.build_ext import build_ext
 PACKAGE = Path("src/lanemask")
 # What spends its time in NumPy or in start-up, or is not on the way from IR to code, gains nothing for the build time.
 INTERPRETED = (
+    "api.py",
+    "core/reproducer.py",
     "core/errors.py",  # the runtime subclasses Error, which it could not do to a compiled class
     "cli/",
     "triton/",

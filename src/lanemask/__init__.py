@@ -2,9 +2,9 @@
 
 TYPE_CHECKING = False  # importing `typing` takes longer than most compilations
 if TYPE_CHECKING:
+    from lanemask.api import compile
     from lanemask.core.errors import Error
     from lanemask.core.program import Kernel, Program
-    from lanemask.driver import compile
     from lanemask.runtime.faults import Fault
     from lanemask.runtime.launch import launch
     from lanemask.runtime.profiling import profile
@@ -18,7 +18,7 @@ _HOMES = {
     "Fault": "lanemask.runtime.faults",
     "Kernel": "lanemask.core.program",
     "Program": "lanemask.core.program",
-    "compile": "lanemask.driver",
+    "compile": "lanemask.api",
     "launch": "lanemask.runtime.launch",
     "profile": "lanemask.runtime.profiling",
 }

@@ -1,21 +1,62 @@
-"""The process of the `lanemask` command, which `python -m lanemask` starts too."""
+"""Sets up the process of each command. `python -m lanemask` is `lanemask`.
 
+A compilation is so short that collecting garbage while importing, and taking Python apart at the end, would double it.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which takes as long as a small compilation
 import gc
+import io
 import os
 import sys
 
+_HANDLER = _signal.getsignal(_signal.SIGINT)
+
 
 def start() -> int:
-    """A compilation is so short that collecting garbage while importing, and taking Python apart, would double it."""
+    _prepare()
     only_compiles = sys.argv[1:2] == ["compile"]
     if only_compiles:
         gc.disable()
     from lanemask.cli.main import main
 
-    status = main()
     if only_compiles:
-        os._exit(status)
-    return status
+        os._exit(main())
+    _signal.signal(_signal.SIGINT, _HANDLER)  # the other commands tidy up, or save what they have gained
+    try:
+        return main()
+    finally:
+        _let_interrupts_kill()
+
+
+def start_llc() -> int:
+    _prepare()
+    gc.disable()
+    from lanemask.cli.llc import main
+
+    os._exit(main())
+
+
+def start_opt() -> int:
+    _prepare()
+    gc.disable()
+    from lanemask.cli.opt import main
+
+    os._exit(main())
+
+
+def _prepare() -> None:
+    _let_interrupts_kill()
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as on standard error, any name prints in any locale
+
+
+def _let_interrupts_kill() -> None:
+    """Python's own handler would show a traceback during an import, and wait for compiled code to return."""
+    if _HANDLER is _signal.default_int_handler:
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,13 @@
-"""One compilation, from IR text to a program."""
+"""One compilation: reads, verifies and links a module, and takes it through the passes."""
 
-import gc
 import os
-import sys
 from collections.abc import Sequence
 from typing import Final
 
-from lanemask.backends import NVPTX, Backend, find_backend, with_wave_size
+from lanemask.backends import NVPTX, Backend, find_backend
 from lanemask.core.errors import Error, InternalError, Location, internal_error
 from lanemask.core.files import as_text, read_file
 from lanemask.core.passes import Pass
-from lanemask.core.program import Program
 from lanemask.ir import model as ir
 from lanemask.ir.layout import DataLayout
 from lanemask.ir.link.library import Library
@@ -24,66 +21,10 @@ FP_CONTRACT_MODES: Final = ("on", "fast", "off")
 _SPACES: Final = (Space.FLAT, Space.GLOBAL, Space.SHARED, Space.CONSTANT, Space.PRIVATE)
 
 
-def compile(
-    text: str | bytes,
-    target: str,
-    features: str = "",
-    fp_contract: str = "on",
-    *,
-    optimize: bool = True,
-    name: str = "<input>",
-    link: Sequence[str | os.PathLike[str]] = (),
-) -> Program:
-    """Compile LLVM IR for a processor such as "gfx1030" or "sm_90". Errors call the text `name`.
-
-    Bytes may be bitcode. `link` has the paths of libraries, from which the module takes what it needs.
-    """
-    if fp_contract not in FP_CONTRACT_MODES:
-        raise Error(f"fp_contract is '{fp_contract}', and must be one of {', '.join(FP_CONTRACT_MODES)}")
-    text = as_text(text, name) if isinstance(text, bytes) else text
-    paths = [os.fspath(path) for path in ([link] if isinstance(link, str | os.PathLike) else link)]
-    compilation = Compilation(name, target, with_wave_size(features, text), Options(optimize, fp_contract), paths)
-    # Nearly every object lives to the end, so a collection on the way would find nothing.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        module = compilation.lower(text, free_ir)
-        return _owning(compilation.backend.emit(module), module)
-    except Exception as cause:
-        raise compilation.reported(cause, text)  # noqa: B904, since it may be `cause` itself
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
 def free_ir(step: Pass, module: Module) -> None:
     """An observer that makes room for the machine passes, where no MIR is to be printed."""
     if isinstance(step, SelectionPass):
         module.source.release_bodies()
-
-
-class _Listing:
-    """Keeps a module for as long as its assembly may still be asked for."""
-
-    def __init__(self, program: Program, module: Module) -> None:
-        self._program = program
-        self._module = module
-        self._is_exiting = sys.is_finalizing  # by then, the globals of any module may be gone
-
-    def text(self) -> str:
-        return self._program.text
-
-    def __del__(self) -> None:
-        if not self._is_exiting():
-            self._module.release()
-
-
-def _owning(program: Program, module: Module) -> Program:
-    """The same program, which frees `module` as soon as it can."""
-    if program.binary is None:
-        module.release()
-        return program
-    return Program(program.target, program.kernels, program.binary, _Listing(program, module).text)
 
 
 def read_ir(text: str, name: str, target: MachineTarget) -> Module:
@@ -139,19 +80,31 @@ def _missing_from_libdevice(source: ir.Module) -> ir.Function | None:
     return None
 
 
+def _backend(name: str, processor: str, features: str, options: Options) -> Backend:
+    try:
+        return find_backend(processor, features, options)
+    except Error as error:
+        raise Error(error.message, Location(name)) from None
+
+
 class Compilation:
     def __init__(self, name: str, processor: str, features: str, options: Options, link: Sequence[str] = ()) -> None:
         self.name = name
+        self._stage = "the choice of a target"  # what gets the blame for a crash outside the passes
         self._flags = ["--target", processor, f"--features={features}", f"--fp-contract={options.fp_contract}"]
+        self._flags += [] if options.optimize else ["-O0"]
+        self._flags += [f"--disable-pass={step}" for step in options.disabled]
+        self._flags += [f"--link={os.path.abspath(path)}" for path in link]
         try:
-            self.backend: Backend = find_backend(processor, features, options)
-        except Error as error:
-            raise Error(error.message, Location(name)) from None
-        self._libraries = [Library(path, as_text(read_file(path), path)) for path in link]
+            self.backend: Backend = _backend(name, processor, features, options)
+            self._stage = "the linker"
+            self._libraries = [Library(path, as_text(read_file(path), path)) for path in link]
+        except Exception as cause:
+            raise self.reported(cause, "")  # noqa: B904, since it may be `cause` itself
 
     def read(self, text: str, is_mir: bool = False) -> Module:
         """The verified and linked module, before any pass."""
-        target = self.backend.target
+        target, self._stage = self.backend.target, "the reader"
         try:
             module = (read_mir if is_mir else read_ir)(text, self.name, target)
         except Error:
@@ -165,7 +118,9 @@ class Compilation:
         if is_mir and self._libraries:
             raise Error("a library can be linked into LLVM IR only, and this is MIR", Location(self.name))
         if not is_mir:
+            self._stage = "the linker"
             self._link(module.source)
+        self._stage = "the emitter"  # each pass answers for itself
         return module
 
     def _link(self, source: ir.Module) -> None:
@@ -202,15 +157,11 @@ class Compilation:
         """The error to raise for what compiling `text` has raised. A crash leaves a reproducer."""
         if isinstance(cause, MemoryError):
             return Error("out of memory", Location(self.name))
-        error = cause if isinstance(cause, Error) else internal_error("the compiler", cause, Location(self.name))
+        error = cause if isinstance(cause, Error) else internal_error(self._stage, cause, Location(self.name))
         if isinstance(error, InternalError):
-            from lanemask.core.reproducer import save_reproducer
+            from lanemask.core.reproducer import save_test
 
-            options = self.backend.target.options
-            flags = self._flags + ([] if options.optimize else ["-O0"])
-            flags += [f"--disable-pass={name}" for name in options.disabled]
-            flags += [f"--link={os.path.abspath(library.name)}" for library in self._libraries]
-            save_reproducer(error, text, flags, is_mir)
+            save_test(error, text, self._flags, is_mir)
         return error
 
     def resume(self, text: str) -> Module:

@@ -75,7 +75,6 @@ def test_several_inputs_keep_their_paths_and_a_bad_one_stops_no_other(tmp_path, 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["k.ll", "j.ll", "-o", "k.hsaco"], "several inputs need a folder"),
         (["k.ll", "k.mir", "-o", "."], "would both be written to ./k.hsaco"),
         (["k.ll", "j.ll", "--disable-pass", "greedy", "-o", "."], "no optional pass 'greedy'"),
         (["k.mir", "j.ll", "--format", "mir", "-o", "."], "would overwrite this input"),

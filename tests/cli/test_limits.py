@@ -140,7 +140,7 @@ def test_a_crash_saves_an_input_that_crashes_again(monkeypatch, tmp_path, capsys
 
 
 def test_a_command_that_crashes_shows_no_traceback(capsys):
-    assert exit_status(lambda: 1 // 0) == 1
+    assert exit_status(lambda: 1 // 0, ["lanemask"]) == 1
     assert capsys.readouterr().err.startswith("error: the command crashed with ZeroDivisionError")
 
 

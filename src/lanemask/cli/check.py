@@ -115,7 +115,7 @@ def _processor_of(text: str, name: str, is_mir: bool) -> str:
 
 def _passes(options: Namespace, subject: Subject) -> list[Pass]:
     from lanemask.cli.llvm.catalog import Catalog
-    from lanemask.cli.llvm.command_line import UsageError
+    from lanemask.cli.status import UsageError
     from lanemask.core.passes import with_prerequisites
     from lanemask.mir.manager import scheduled
     from lanemask.mir.text.resuming import passes_done

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from types import SimpleNamespace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Final
 from lanemask.backends import with_wave_size
 from lanemask.cli.files import LINK, STANDARD_STREAM, protect_inputs, read_text, write_bytes
 from lanemask.cli.options import Option
+from lanemask.core.collector import CollectorPause
 from lanemask.core.errors import Error, Location
 from lanemask.core.program import Kernel
 from lanemask.driver import FP_CONTRACT_MODES, Compilation, free_ir
@@ -44,7 +44,13 @@ OPTIONS: Final = [
         STANDARD_STREAM,
         "PATH",
     ),
-    Option("--format", "format", "hsaco, o, s, ptx or mir (default in a folder: hsaco or ptx)", "", "FORMAT"),
+    Option(
+        "--format",
+        "format",
+        "in place of the output's suffix (default in a folder: hsaco or ptx)",
+        "",
+        choices=("hsaco", "o", "s", "ptx", "mir"),
+    ),
 ]
 
 
@@ -61,13 +67,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace | SimpleNamespace) -> int:
-    gc.disable()
     if len(options.inputs) > 1 or options.output.endswith(os.sep) or os.path.isdir(options.output):
         from lanemask.cli.batch import compile_into_folder
 
         return compile_into_folder(options)
     protect_inputs([*options.inputs, *options.link], [options.output])
-    kernels = compile_file(options, options.inputs[0], options.output)
+    code, kernels = compile_file(options, options.inputs[0], options.output)
+    write_bytes(options.output, code)
     if options.stats:
         from lanemask.cli.statistics import print_statistics
 
@@ -80,8 +86,8 @@ def formats_of(target: str) -> tuple[str, ...]:
     return _NVPTX_FORMATS if target.startswith("sm_") else _AMDGPU_FORMATS
 
 
-def compile_file(options: Namespace | SimpleNamespace, source: str, output: str) -> list[Kernel]:
-    """The kernels are returned only for `--stats`."""
+def compile_file(options: Namespace | SimpleNamespace, source: str, output: str) -> tuple[bytes, list[Kernel]]:
+    """What is to be written to `output`, and for `--stats` the kernels."""
     settings = Options(options.level != "0", options.fp_contract, disabled=options.disabled)
     text = read_text(source)
     features = with_wave_size(options.features, text)
@@ -92,13 +98,12 @@ def compile_file(options: Namespace | SimpleNamespace, source: str, output: str)
         raise Error(message, Location(output))
     is_mir = source.lower().endswith(".mir")
     try:
-        module = compilation.resume(text) if is_mir else compilation.lower(text, None if format == "mir" else free_ir)
-        code = _code(compilation, module, format)
-        kernels = compilation.backend.describe(module) if options.stats else []
+        with CollectorPause():
+            observer = None if format == "mir" else free_ir
+            module = compilation.resume(text) if is_mir else compilation.lower(text, observer)
+            return _code(compilation, module, format), compilation.backend.describe(module) if options.stats else []
     except Exception as cause:
         raise compilation.reported(cause, text, is_mir)  # noqa: B904, since it may be `cause` itself
-    write_bytes(output, code)
-    return kernels
 
 
 def _code(compilation: Compilation, module: Module, format: str) -> bytes:

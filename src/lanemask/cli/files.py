@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 STANDARD_STREAM: Final = "-"
 LINK: Final = Option("--link", "link", "a library of IR or bitcode; may be repeated", [], "FILE")
+INPUTS: Final[dict[str, bytes | None]] = {}  # of the running command, for its reproducer; with what was read of each
+_DESCRIPTORS: Final = {STANDARD_STREAM: "1", "/dev/stdout": "1", "/dev/stderr": "2"}
+_PERMISSIONS: Final = 0o777
 
 
 def add_link_argument(parser: ArgumentParser) -> None:
@@ -23,7 +26,8 @@ def add_link_argument(parser: ArgumentParser) -> None:
 
 
 def read_bytes(path: str) -> bytes:
-    return sys.stdin.buffer.read() if path == STANDARD_STREAM else read_file(path)
+    data = INPUTS[path] = sys.stdin.buffer.read() if path == STANDARD_STREAM else read_file(path)
+    return data
 
 
 def read_text(path: str) -> str:
@@ -33,6 +37,8 @@ def read_text(path: str) -> str:
 def protect_inputs(inputs: Sequence[str], outputs: Sequence[str | None]) -> None:
     """Refuses an output that is one of the inputs, under whatever name."""
     sources = _identities(inputs)
+    for source in sources.values():
+        INPUTS.setdefault(source, None)
     for identity, output in _identities(outputs).items():
         if identity in sources:
             raise Error("the output would overwrite this input: give it another name", Location(output))
@@ -45,22 +51,36 @@ def _identities(paths: Sequence[str | None]) -> dict[tuple[int, int], str]:
 
 
 def write_bytes(path: str, data: bytes) -> None:
-    """The file is either replaced whole or left as it was."""
-    if path == STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
-    # A device or a pipe is written to, and a link keeps pointing at its file.
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    destination = os.path.realpath(path)
-    temporary = f"{destination}.{os.getpid()}.tmp"
+    """A file is either replaced whole or left as it was. A stream, a device or a pipe is written to."""
+    descriptor = _DESCRIPTORS.get(path, path.removeprefix("/dev/fd/") if path.startswith("/dev/fd/") else "")
     try:
-        with open(path if is_special else temporary, "wb") as file:
-            file.write(data)
-        if not is_special:
-            os.replace(temporary, destination)
+        if descriptor == "1":
+            sys.stdout.flush()
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        elif descriptor.isdecimal() and os.path.exists(path):  # opening it anew would empty a file behind `>>`
+            with open(int(descriptor), "wb", closefd=False) as file:
+                file.write(data)
+        elif path.endswith(os.sep) or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "wb") as file:
+                file.write(data)
+        else:
+            _replace(os.path.realpath(path), data)  # a link keeps pointing at its file
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise Error(f"cannot write it: {error.strerror}", Location(path)) from None
+        name = "<stdout>" if path == STANDARD_STREAM else path
+        raise Error(f"cannot write it: {error.strerror}", Location(name)) from None
+
+
+def _replace(path: str, data: bytes) -> None:
+    temporary = os.path.join(os.path.dirname(path), f".lanemask-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if os.path.lexists(path):
+                os.chmod(temporary, os.stat(path).st_mode & _PERMISSIONS)
+            file.write(data)
+        os.replace(temporary, path)
     finally:
         if os.path.lexists(temporary):
             os.remove(temporary)

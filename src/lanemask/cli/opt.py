@@ -9,10 +9,11 @@ import sys
 
 from lanemask.cli.files import STANDARD_STREAM, write_bytes
 from lanemask.cli.llvm.catalog import Catalog
-from lanemask.cli.llvm.command_line import CommandLine, Flag, UsageError, run_command
+from lanemask.cli.llvm.command_line import CommandLine, Flag, run_command
 from lanemask.cli.llvm.flags import OTHER_FLAGS, TARGET_FLAGS, WATCHING_FLAGS
 from lanemask.cli.llvm.inputs import Input
 from lanemask.cli.llvm.runner import Runner
+from lanemask.cli.status import UsageError
 from lanemask.core.passes import Form, Pass, with_prerequisites
 from lanemask.driver import verify
 from lanemask.ir import model as ir

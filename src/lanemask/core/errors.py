@@ -51,6 +51,8 @@ class Error(Exception):
 class InternalError(Error):
     """A defect in lanemask, whatever the input. Its `__cause__` is the exception that showed it."""
 
+    reproducer = ""  # its path, once one has been saved
+
 
 def internal_error(place: str, cause: Exception, location: Location | None = None) -> InternalError:
     """`place` is the pass or the stage that raised `cause`."""

@@ -1,9 +1,7 @@
 """What every executor offers: a loaded program, its kernels' signatures, and one run of a kernel."""
 
-import gc
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Final, Literal, Protocol, TextIO
 
@@ -90,18 +88,6 @@ class Executable(Protocol):
     def run(self, dispatch: Dispatch, memory: GlobalMemory) -> Stats:
         """Place the program's own data in `memory` and run the kernel to its end, or raise a `Fault`."""
         ...
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Bound instructions are many small objects that live to the end, and collections would take half the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def coordinates(index: int, extent: Extent) -> Extent:

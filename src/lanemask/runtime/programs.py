@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Final
 
+from lanemask.core.collector import CollectorPause
 from lanemask.core.errors import Error
 from lanemask.core.program import Kernel, Program
 from lanemask.ir.model import Module
 from lanemask.runtime import cuda
-from lanemask.runtime.dispatch import Dispatch, Executable, Parameter, Signature, Stats, collector_paused
+from lanemask.runtime.dispatch import Dispatch, Executable, Parameter, Signature, Stats
 from lanemask.runtime.faults import BUFFER
 from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.request import POINTER_BYTES, Misfit, Request, check, find_kernel
@@ -65,7 +66,7 @@ class LoadedProgram:
             request.watcher,
             request.progress,
         )
-        with collector_paused():
+        with CollectorPause():
             return self.executable.run(dispatch, memory)
 
 

@@ -10,7 +10,7 @@ from typing import Final
 from tinygrad.device import Compiler
 from tinygrad.runtime.support.elf import elf_loader
 
-from lanemask import driver
+from lanemask import api
 from lanemask.amdgpu.isa.objects.descriptor import DESCRIPTOR_SIZE
 from lanemask.core.errors import Error, Location
 from lanemask.core.program import Program
@@ -36,7 +36,7 @@ class LanemaskCompiler(Compiler):
         print(self._program(split(lib)[1]).text)
 
     def _program(self, text: str) -> Program:
-        return driver.compile(text, self.arch, FEATURES, name=name_of(text))
+        return api.compile(text, self.arch, FEATURES, name=name_of(text))
 
 
 def _is_loadable(code: bytes) -> bool:

@@ -10,7 +10,7 @@ from triton import knobs
 from triton.backends.nvidia.compiler import get_ptx_version_from_options, sm_arch_from_capability
 from triton.runtime.cache import get_cache_manager
 
-from lanemask import driver
+from lanemask import api, driver
 from lanemask.core.errors import POSITION_BITS, Error
 from lanemask.core.program import Program
 from lanemask.ir.lines import source_line
@@ -76,7 +76,7 @@ class _Generator:
 
     def assembly(self, text: str, metadata: Metadata) -> str:
         try:
-            self._program = driver.compile(text, *self._settings, name="<Triton's LLVM IR>")
+            self._program = api.compile(text, *self._settings, name="<Triton's LLVM IR>")
         except Error as error:
             _move_to_python_line(error, text)
             raise

@@ -2,7 +2,8 @@
 
 import re
 
-from lanemask.cli.llvm.command_line import UsageError, suggestion
+from lanemask.cli.llvm.command_line import suggestion
+from lanemask.cli.status import UsageError
 from lanemask.core.passes import Form, Pass
 
 # LLVM's other names for a pass, or for the end of the several passes that it stands for.

@@ -1,18 +1,13 @@
 """LLVM's style of command line: one dash or two, `=` or a space before a value, and `-switch=0`."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterable
 
 from lanemask.cli.files import STANDARD_STREAM
-from lanemask.cli.status import exit_status, version
+from lanemask.cli.status import UsageError, exit_status, version
 
 _TRUTHS = {"1": True, "true": True, "0": False, "false": False}
 _HELP_COLUMN = 34
-
-
-class UsageError(Exception):
-    """A wrong command line."""
 
 
 class Flag:
@@ -108,25 +103,19 @@ def run_command(
     name: str, about: str, flags: list[Flag], execute: Callable[[CommandLine], None], arguments: list[str] | None
 ) -> int:
     flags = [*flags, Flag("help", "", "show this text"), Flag("h"), Flag("version", "", "show the version")]
-
-    if arguments is None:
-        gc.disable()  # nearly every object lives as long as the process
+    words = sys.argv[1:] if arguments is None else arguments
 
     def run() -> int:
-        try:
-            line = CommandLine(flags, sys.argv[1:] if arguments is None else arguments)
-            if line.is_on("help") or line.is_on("h"):
-                print(f"usage: {name} [flags] [FILE]\n\n{about.strip()}\n\nflags (one dash or two; = or a space):")
-                for flag in flags:
-                    if flag.summary:
-                        print(f"  {flag.spelling():{_HELP_COLUMN}} {flag.summary}")
-            elif line.is_on("version"):
-                print(version())
-            else:
-                execute(line)
-        except UsageError as error:
-            print(f"{name}: error: {error}", file=sys.stderr)
-            return 2
+        line = CommandLine(flags, words)
+        if line.is_on("help") or line.is_on("h"):
+            print(f"usage: {name} [flags] [FILE]\n\n{about.strip()}\n\nflags (one dash or two; = or a space):")
+            for flag in flags:
+                if flag.summary:
+                    print(f"  {flag.spelling():{_HELP_COLUMN}} {flag.summary}")
+        elif line.is_on("version"):
+            print(version())
+        else:
+            execute(line)
         return 0
 
-    return exit_status(run)
+    return exit_status(run, [name, *words])

@@ -4,7 +4,8 @@ import re
 
 from lanemask.backends import Backend, backend_for_triple, processor_in_triple, usual_triple, with_wave_size
 from lanemask.cli.files import STANDARD_STREAM, read_text
-from lanemask.cli.llvm.command_line import CommandLine, UsageError
+from lanemask.cli.llvm.command_line import CommandLine
+from lanemask.cli.status import UsageError
 from lanemask.core.errors import Error, Location
 from lanemask.driver import read_ir, read_mir
 from lanemask.ir.target import Options

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from lanemask.core.collector import CollectorPause
 from lanemask.nvptx.isa.processors import MAX_SHARED_BYTES
-from lanemask.runtime.dispatch import MAX_BLOCK, Dispatch, Parameter, ParameterKind, Signature, Stats, collector_paused
+from lanemask.runtime.dispatch import MAX_BLOCK, Dispatch, Parameter, ParameterKind, Signature, Stats
 from lanemask.runtime.memory import PROGRAM_DATA, GlobalMemory
 from lanemask.runtime.ptx.image import Image
 from lanemask.runtime.ptx.reader import read_module
@@ -39,7 +40,7 @@ class PtxExecutable:
 
 
 def load(text: str, name: str) -> PtxExecutable:
-    with collector_paused():
+    with CollectorPause():
         return PtxExecutable(read_module(text, name))
 
 

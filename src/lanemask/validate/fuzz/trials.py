@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Final
 
+from lanemask.core.collector import CollectorPause
 from lanemask.core.passes import Form, Pass
 from lanemask.ir.opcodes import OPCODE_NAMES, Op
 from lanemask.mir.manager import run_pipeline
 from lanemask.mir.model import Module
-from lanemask.runtime.dispatch import collector_paused
 from lanemask.runtime.programs import LoadedProgram, load_compiled, load_ir
 from lanemask.validate.failures import Compiler, Failure
 from lanemask.validate.generate.kernels import Case, generate
@@ -39,8 +39,12 @@ class Harvest:
     unchecked: int = 0  # kernels whose code from llc the emulator does not model
 
 
-@collector_paused()  # one collection for a batch costs much less than the many that would come by themselves
 def try_seeds(seeds: range, target: str, llc: str) -> Harvest:
+    with CollectorPause():  # one collection for a batch costs much less than the many that would come by themselves
+        return _try_seeds(seeds, target, llc)
+
+
+def _try_seeds(seeds: range, target: str, llc: str) -> Harvest:
     harvest = Harvest(seeds)
     for seed in seeds:
         case = generate(seed, target)
