@@ -21,7 +21,9 @@ if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, resource.RLIM_INFINITY))
 reader = campaign.load(arguments.reader)
 seeds = reader.seeds()
-seeds += [path.read_bytes() if isinstance(seeds[0], bytes) else path.read_text("utf-8") for path in arguments.also]
+for path in arguments.also:
+    data = path.read_bytes() if isinstance(seeds[0], bytes) else path.read_text("utf-8")
+    seeds += reader.cut(data) if hasattr(reader, "cut") else [data]
 with tempfile.TemporaryDirectory() as tempfile.tempdir:  # a crash of the compiler leaves a reproducer there
     tally = campaign.judge(reader, campaign.mutants(reader, seeds, arguments.seed, arguments.count))
 tempfile.tempdir = None

@@ -5,7 +5,8 @@ A reader is a module in `readers/` with:
 - `seeds()`: a list of small valid inputs, `str` or `bytes`;
 - `read(input)`: reads one, and raises `lanemask.Error` to refuse it;
 - `EVERYDAY`: how many inputs the everyday test tries;
-- optionally `mutate(random, seed, donor)` and `is_located(error, input)`, in place of the usual ones.
+- optionally `mutate(random, seed, donor)` and `is_located(error, input)`, in place of the usual ones;
+- optionally `cut(input)`, which makes a list of small seeds from a file that `--also` names.
 """
 
 import contextlib
