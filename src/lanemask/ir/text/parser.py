@@ -5,7 +5,7 @@ This file reads what stands at the top level; the `parse_*` modules read the par
 
 from typing import Final
 
-from lanemask.core.errors import Source
+from lanemask.core.errors import Error, Source
 from lanemask.ir import types
 from lanemask.ir.attributes import Attributes
 from lanemask.ir.intrinsics import base_name, declare_intrinsic, recognize_intrinsic
@@ -87,8 +87,13 @@ def parse_module(text: str, name: str = "<input>", layout: str = "", structs: di
     reader.given_structs = structs or {}
     if layout and not reader.module.layout.text:
         reader.module.layout = DataLayout(layout)
-    while reader.kind != Token.END:
-        _read_entity(reader)
+    try:
+        while reader.kind != Token.END:
+            _read_entity(reader)
+    except Error as error:
+        from lanemask.core.languages import IR, blame_language
+
+        raise blame_language(error, text, IR) from None
     _finish(reader)
     return reader.module
 
