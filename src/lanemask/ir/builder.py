@@ -57,6 +57,12 @@ class Builder:
         instruction.flags = flags
         return instruction
 
+    def alloca(self, type: Type, align: int, address_space: int) -> Instruction:
+        instruction = self.emit(Op.ALLOCA, types.pointer(address_space), [Constant(types.I32, 1)])
+        instruction.subject_type = type
+        instruction.align = align
+        return instruction
+
     def load(self, type: Type, pointer: Value, align: int) -> Instruction:
         instruction = self.emit(Op.LOAD, type, [pointer])
         instruction.align = align
@@ -106,3 +112,13 @@ class Builder:
 
 def before(instruction: Instruction) -> Builder:
     return Builder(instruction.block, instruction)
+
+
+def after(instruction: Instruction) -> Builder:
+    """For a phi, after all the phis of its block."""
+    block = instruction.block
+    return Builder(block, block.first_non_phi() if instruction.opcode == Op.PHI else instruction.next)
+
+
+def at_start(block: Block) -> Builder:
+    return Builder(block, block.first)

@@ -3,6 +3,7 @@
 import math
 
 from lanemask.ir import types
+from lanemask.ir.attributes import Attributes
 from lanemask.ir.types import Type
 
 
@@ -18,6 +19,10 @@ def sign_bit(type: Type) -> int:
 
 def infinity(type: Type) -> int:
     return sign_bit(type) - (1 << fraction_bits(type))
+
+
+def exponent_bias(type: Type) -> int:
+    return infinity(type) >> fraction_bits(type) + 1
 
 
 def one(type: Type) -> int:
@@ -80,6 +85,14 @@ def convert(bits: int, source: Type, result: Type) -> int:
     payload = (bits & (1 << fraction_bits(source)) - 1) << fraction_bits(result) >> fraction_bits(source)
     sign = sign_bit(result) if bits & sign_bit(source) else 0
     return sign | (infinity(result) | payload if payload else quiet_nan(result))
+
+
+def denormal_modes(attributes: Attributes, type: Type) -> tuple[str, str]:
+    """What a function makes of denormal results and inputs: "ieee", "preserve-sign", "positive-zero" or "dynamic"."""
+    strings = attributes.strings
+    own = strings.get("denormal-fp-math-f32") if type is types.FLOAT else None
+    results, _, inputs = (own or strings.get("denormal-fp-math") or "ieee").partition(",")
+    return results, inputs or results
 
 
 def _least_exponent(type: Type) -> int:

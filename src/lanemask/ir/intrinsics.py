@@ -14,6 +14,8 @@ from lanemask.ir.model import Function, Module
 from lanemask.ir.opcodes import Effect
 from lanemask.ir.types import Kind, Type
 
+MEMORY_TRANSFERS: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", "llvm.memset", "llvm.memset.inline")
+
 _EFFECT_LETTERS: Final = {
     "r": Effect.READS,
     "w": Effect.WRITES,

@@ -1,4 +1,4 @@
-"""The edges that a block's instructions imply, how likely each is, and which ones lanes take at different times."""
+"""The edges that a block's instructions imply: how likely each is, splitting them, and where lanes part on them."""
 
 from typing import Final
 
@@ -54,6 +54,29 @@ def edge_probabilities(block: Block) -> list[int]:
     if abs(total - CERTAIN) <= count:
         return weights
     return [(weight * CERTAIN + total // 2) // total for weight in weights]
+
+
+def split_edges(function: Function, edges: list[tuple[Block, Block]]) -> None:
+    """Each new block is laid out after its predecessor, which must then jump to wherever it fell through."""
+    layout = function.blocks.copy()
+    jump = function.target.jump_opcode()
+    for block, _ in edges:
+        following = layout_successor(block)
+        if following is not None and falls_through(block):
+            block.emit(None, jump, [following.operand()])
+    added: dict[Block, list[Block]] = {}
+    renamed: dict[Block, dict[Block, Block]] = {}
+    for block, successor in edges:
+        middle = function.add_block()
+        middle.live_ins = successor.live_ins.copy()
+        block.redirect(successor, middle)
+        middle.emit(None, jump, [successor.operand()])
+        middle.add_successor(successor)
+        renamed.setdefault(successor, {})[block] = middle
+        added.setdefault(block, []).append(middle)
+    for successor, middles in renamed.items():
+        successor.rename_predecessors(middles)
+    function.set_blocks([placed for block in layout for placed in [block, *added.get(block, [])]])
 
 
 def divergent_branch(block: Block) -> Instruction | None:

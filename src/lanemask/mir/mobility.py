@@ -7,7 +7,8 @@ from lanemask.mir.frame import Access
 from lanemask.mir.model import Block, Function, Instruction, Kind, Operand, Register, Role
 from lanemask.mir.opcodes import PHI, Trait
 
-_PINNED: Final = Trait.TERMINATOR | Trait.CALL | Trait.STORES | Trait.SIDE_EFFECTS | Trait.RESTORES_LANES
+# An instruction with one of these traits does more than define registers, so it is neither moved nor erased.
+PINNED: Final = Trait.TERMINATOR | Trait.CALL | Trait.STORES | Trait.SIDE_EFFECTS | Trait.RESTORES_LANES
 _LOOKAHEAD: Final = 64
 
 
@@ -25,7 +26,7 @@ class Mobility:
 
         It may also write a flag such as `$scc`: ask `leaves_no_flags`, which costs more, before moving it.
         """
-        if instruction.opcode.traits & _PINNED or instruction.opcode is PHI or instruction.opcode.def_count == 0:
+        if instruction.opcode.traits & PINNED or instruction.opcode is PHI or instruction.opcode.def_count == 0:
             return False
         for operand in instruction.operands:
             register = operand.register

@@ -21,6 +21,7 @@ from typing import Final
 from lanemask.amdgpu.passes.bypass_division import bypass_divisions
 from lanemask.amdgpu.target import Subtarget
 from lanemask.ir import types
+from lanemask.ir.addresses import offset_type, split_offset
 from lanemask.ir.analysis.uniformity import Uniformity
 from lanemask.ir.builder import Builder, before
 from lanemask.ir.constants import Aggregate, Constant, Expression, Undefined, is_constant, zero
@@ -28,7 +29,6 @@ from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Argument, Block, Function, Global, Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Ordering
 from lanemask.ir.passes.kinds import FunctionPass
-from lanemask.ir.passes.legalize.accesses import offset_type, split_offset
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 

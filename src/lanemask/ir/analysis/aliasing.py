@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from lanemask.ir.constants import Constant, Undefined
+from lanemask.ir.addresses import pointer_sources
+from lanemask.ir.constants import Undefined
 from lanemask.ir.model import Argument, Instruction, Value, Variable
 from lanemask.ir.opcodes import Op
 from lanemask.ir.target import Space
@@ -33,8 +34,9 @@ class Aliasing:
         found: Value | None = None
         seen = [pointer]
         for value in seen:
-            sources = [] if value in self._objects else _sources(value)
-            if not sources:
+            sources = [] if value in self._objects else pointer_sources(value)
+            if not sources or len(sources) >= _SEARCH_LIMIT:
+                sources = []
                 origin = self._objects.get(value, value)
                 if found is not None and origin is not found:
                     return pointer
@@ -45,28 +47,9 @@ class Aliasing:
         return pointer if found is None else found
 
 
-def split_address(pointer: Value) -> tuple[Value, int]:
-    """A legal address as a base and a constant."""
-    if isinstance(pointer, Instruction) and pointer.opcode == Op.GEP:
-        offset = pointer.operands[1]
-        if isinstance(offset, Constant):
-            return pointer.operands[0], offset.signed
-    return pointer, 0
-
-
 def _memory_of(pointer: Value) -> int:
     space = pointer.type.address_space
     return space if space in _DISJOINT_SPACES else Space.GLOBAL if space == Space.CONSTANT else Space.FLAT
-
-
-def _sources(pointer: Value) -> list[Value]:
-    if not isinstance(pointer, Instruction):
-        return []
-    if pointer.opcode == Op.GEP or pointer.opcode == Op.ADDRSPACECAST:
-        return pointer.operands[:1]
-    if pointer.opcode == Op.PHI:
-        return pointer.operands if len(pointer.operands) < _SEARCH_LIMIT else []
-    return pointer.operands[1:] if pointer.opcode == Op.SELECT else []
 
 
 def _is_local_object(value: Value) -> bool:

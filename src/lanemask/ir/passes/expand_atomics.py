@@ -13,10 +13,10 @@ operation that has no instruction is a compare-and-swap loop. One walk.
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Function, Instruction, Value
 from lanemask.ir.opcodes import RMW_NAMES, Flag, Op, Ordering, Predicate, Rmw, acquires
-from lanemask.ir.passes.legalize.accesses import offset_type
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import Rules
 from lanemask.ir.target import Space

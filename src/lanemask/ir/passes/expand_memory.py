@@ -14,16 +14,17 @@ higher address. Only the calls are visited.
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import advance, align_at, offset_type
 from lanemask.ir.constants import Constant, Undefined, splat
+from lanemask.ir.intrinsics import MEMORY_TRANSFERS
 from lanemask.ir.model import Instruction, Module, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
 from lanemask.ir.passes.kinds import ModulePass
-from lanemask.ir.passes.legalize.accesses import advance, align_at, offset_type, type_for_bytes
+from lanemask.ir.passes.legalize.accesses import type_for_bytes
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 
-_INTRINSICS: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", "llvm.memset", "llvm.memset.inline")
 _WIDEST: Final = 16
 _MAX_UNROLLED_ACCESSES: Final = 32
 _MAX_BYTES_IN_FLIGHT: Final = 128  # loaded and not yet stored, which costs registers
@@ -31,7 +32,7 @@ _MAX_BYTES_IN_FLIGHT: Final = 128  # loaded and not yet stored, which costs regi
 
 def expand_memory_intrinsics(module: Module) -> None:
     for declaration in module.functions():
-        if declaration.intrinsic in _INTRINSICS:
+        if declaration.intrinsic in MEMORY_TRANSFERS:
             for call in declaration.users()[::-1]:  # last first, so that splitting a block moves little
                 if call.callee is declaration and not call.is_erased:
                     _Transfer(call).expand()

@@ -10,13 +10,13 @@ call, no `va_arg`, and none of the `llvm.va_*` intrinsics. One walk.
 from typing import Final
 
 from lanemask.ir import types
-from lanemask.ir.builder import Builder, before
+from lanemask.ir.addresses import advance
+from lanemask.ir.builder import at_start, before
 from lanemask.ir.constants import Constant
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Argument, CallSite, Function, Instruction, Module, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import ModulePass
-from lanemask.ir.passes.legalize.accesses import advance
 from lanemask.ir.types import Type
 
 _POINTER_ALIGN: Final = 8
@@ -48,9 +48,7 @@ def _pass_buffer(function: Function, call: Instruction) -> None:
     module = function.module
     layout = module.layout
     fixed = len(call.subject_type.parameters)
-    entry = function.blocks[0]
-    buffer = Builder(entry, entry.first).emit(Op.ALLOCA, types.pointer(layout.alloca_space), [Constant(types.I32, 1)])
-    buffer.align = _POINTER_ALIGN
+    buffer = at_start(function.blocks[0]).alloca(types.I8, _POINTER_ALIGN, layout.alloca_space)  # it is sized below
     build = before(call)
     size = 0
     for index in range(fixed, len(call.operands) - 1):

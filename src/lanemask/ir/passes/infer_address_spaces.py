@@ -14,7 +14,8 @@ from typing import Final
 
 from lanemask.core.passes import Form
 from lanemask.ir import types
-from lanemask.ir.builder import Builder
+from lanemask.ir.addresses import assume_space, cast_for_users
+from lanemask.ir.builder import after, at_start
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.intrinsics import declare_intrinsic
 from lanemask.ir.model import Function, Instruction, Value
@@ -43,37 +44,23 @@ def _is_specific(space: int) -> bool:
 
 def _state_assumptions(function: Function) -> None:
     """Spell what is known of arguments and allocas as casts."""
-    entry = function.blocks[0]
     for argument in function.arguments if function.is_kernel else []:
         is_copy = argument.attributes.has("byval") or argument.attributes.has("byref")
         if argument.type is types.PTR and argument.use_count and not is_copy:
-            _assume_global(Builder(entry, entry.first), argument)
+            assume_space(at_start(function.blocks[0]), argument, Space.GLOBAL)
     for alloca in function.instructions_with(Op.ALLOCA):
         if alloca.type is types.PTR:
             make_private(alloca)
     for load in function.instructions_with(Op.LOAD) if function.module.target.constants_are_global else []:
         # A pointer in constant memory points to global or to constant memory, which are then the same thing.
         if load.type is types.PTR and load.pointer.type.address_space == Space.CONSTANT:
-            _assume_global(_after(load), load)
+            assume_space(after(load), load, Space.GLOBAL)
 
 
 def make_private(alloca: Instruction) -> None:
     """A flat alloca becomes a private one, and a cast for its users."""
-    flat = _after(alloca).emit(Op.ADDRSPACECAST, types.PTR, [])
-    alloca.replace_uses(flat)
+    cast_for_users(after(alloca), alloca, types.PTR)
     alloca.type = types.pointer(Space.PRIVATE)
-    flat.set_operands([alloca])
-
-
-def _assume_global(build: Builder, pointer: Value) -> None:
-    specific = build.emit(Op.ADDRSPACECAST, types.pointer(Space.GLOBAL), [])
-    pointer.replace_uses(build.emit(Op.ADDRSPACECAST, types.PTR, [specific]))
-    specific.set_operands([pointer])
-
-
-def _after(instruction: Instruction) -> Builder:
-    block = instruction.block
-    return Builder(block, block.first_non_phi() if instruction.opcode == Op.PHI else instruction.next)
 
 
 def _derives_pointer(instruction: Instruction) -> bool:
@@ -137,7 +124,7 @@ def _retype(spaces: dict[Instruction, int]) -> None:
         for index, operand in enumerate(user.operands):
             if isinstance(operand, Instruction) and operand in spaces and not _takes_any_space(user, index):
                 if operand not in flats:
-                    flats[operand] = _after(operand).cast(Op.ADDRSPACECAST, operand, types.PTR)
+                    flats[operand] = after(operand).cast(Op.ADDRSPACECAST, operand, types.PTR)
                 user.set_operand(index, flats[operand])
     for user in outsiders:
         if user.opcode == Op.ADDRSPACECAST and user.type is user.operands[0].type:

@@ -13,18 +13,11 @@ from typing import Final
 
 from lanemask.core.graph import FlowGraph
 from lanemask.ir import types
-from lanemask.ir.builder import Builder, before
+from lanemask.ir.builder import Builder, at_start, before
 from lanemask.ir.constants import Constant, Undefined
+from lanemask.ir.floats import denormal_modes
 from lanemask.ir.lines import LOCATION_SHIFT, inlined_at, location_at, with_location
-from lanemask.ir.model import (
-    NO_METADATA,
-    Block,
-    Function,
-    Global,
-    Instruction,
-    Module,
-    Value,
-)
+from lanemask.ir.model import NO_METADATA, Block, Function, Global, Instruction, Module, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import ModulePass
 from lanemask.ir.passes.remove_unreachable import remove_unreachable_blocks
@@ -106,10 +99,9 @@ def _share_float_modes(caller: Function, callee: Function) -> bool:
 
 def _float_modes(function: Function) -> list[str]:
     """What becomes of denormal results and inputs, in general and in floats; and whether NaNs are quieted."""
-    strings = function.attributes.strings
-    general = strings.get("denormal-fp-math", "ieee")
-    modes, single = general.split(","), strings.get("denormal-fp-math-f32", general).split(",")
-    return [modes[0], modes[-1], single[0], single[-1], strings.get("amdgpu-ieee", "true")]
+    attributes = function.attributes
+    quiets_nans = attributes.strings.get("amdgpu-ieee", "true")
+    return [*denormal_modes(attributes, types.DOUBLE), *denormal_modes(attributes, types.FLOAT), quiets_nans]
 
 
 def _inline(call: Instruction, callee: Function) -> None:
@@ -171,11 +163,9 @@ def _passed(call: Instruction, callee: Function, index: int) -> Value:
     copied = attributes.types.get("byval")
     if copied is None:
         return value
-    entry = call.block.function.blocks[0]
     layout = callee.module.layout
-    slot = Builder(entry, entry.first).emit(Op.ALLOCA, types.pointer(layout.alloca_space), [Constant(types.I32, 1)])
-    slot.subject_type = copied
-    slot.align = max(attributes.number("align"), layout.align(copied))
+    align = max(attributes.number("align"), layout.align(copied))
+    slot = at_start(call.block.function.blocks[0]).alloca(copied, align, layout.alloca_space)
     build = before(call)
     size = Constant(types.I64, layout.size(copied))
     build.intrinsic("llvm.memcpy", types.VOID, [slot, value, size, Constant(types.I1, 0)])

@@ -13,7 +13,8 @@ The number of open groups is limited, so the cost is linear.
 from typing import Final
 
 from lanemask.core.passes import Form
-from lanemask.ir.analysis.aliasing import Aliasing, split_address
+from lanemask.ir.addresses import split_address
+from lanemask.ir.analysis.aliasing import Aliasing
 from lanemask.ir.effects import effects_of, is_invariant_load, is_plain_access
 from lanemask.ir.model import Block, Function, Instruction, Value
 from lanemask.ir.opcodes import Effect, Op

@@ -3,14 +3,13 @@
 from typing import Final
 
 from lanemask.ir import types
-from lanemask.ir.analysis.aliasing import split_address
+from lanemask.ir.addresses import align_at, offset_type, split_address
 from lanemask.ir.analysis.known_bits import KnownBits
 from lanemask.ir.builder import Builder, before
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.fold import inserted_element
 from lanemask.ir.model import Function, Instruction, Metadata, Value, Variable
 from lanemask.ir.opcodes import Op
-from lanemask.ir.passes.legalize.accesses import align_at, offset_type
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 

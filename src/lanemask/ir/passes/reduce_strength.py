@@ -18,7 +18,7 @@ from lanemask.core.passes import Form
 from lanemask.ir import types
 from lanemask.ir.analysis.known_bits import KnownBits
 from lanemask.ir.analysis.seems_uniform import seems_uniform
-from lanemask.ir.builder import Builder, before
+from lanemask.ir.builder import Builder, at_start, before
 from lanemask.ir.constants import Constant, is_constant
 from lanemask.ir.fold import integer_operation
 from lanemask.ir.model import Block, Function, Instruction, Value
@@ -107,7 +107,7 @@ class _Counter:
             stride = stride if operation.opcode == Op.ADD else _computed(build, operation.opcode, stride, other)
         header = self.phi.block
         latch = header.predecessors[1 if header.predecessors[0] is self.entry else 0]
-        stepped, build = Builder(header, header.first).phi(root.type), before(latch.terminator)
+        stepped, build = at_start(header).phi(root.type), before(latch.terminator)
         following = build.offset(stepped, stride) if root.opcode == Op.GEP else build.binary(Op.ADD, stepped, stride)
         stepped.set_incoming([start, following], [self.entry, latch])
         root.replace_uses(stepped)

@@ -10,10 +10,9 @@ The live physical units are tracked only as far up as something asks for them. L
 from typing import Final
 
 from lanemask.mir.manager import MachinePass
+from lanemask.mir.mobility import PINNED, is_ordered
 from lanemask.mir.model import NO_REGISTER, Block, Function, Instruction, Register, Role
-from lanemask.mir.opcodes import DBG_VALUE, Trait
-
-_EFFECTS: Final = Trait.TERMINATOR | Trait.CALL | Trait.STORES | Trait.SIDE_EFFECTS | Trait.RESTORES_LANES
+from lanemask.mir.opcodes import DBG_VALUE
 
 
 def eliminate_dead_instructions(function: Function) -> None:
@@ -67,7 +66,7 @@ class _LiveUnits:
 
 def _is_dead(instruction: Instruction, live_units: _LiveUnits | None) -> bool:
     """Without `live_units`, a physical result counts as read unless it is flagged dead."""
-    if instruction.has(_EFFECTS) or instruction.opcode is DBG_VALUE:
+    if instruction.has(PINNED) or instruction.opcode is DBG_VALUE:
         return False
     for operand in instruction.operands:
         if not operand.flags & Role.DEF:
@@ -82,10 +81,7 @@ def _is_dead(instruction: Instruction, live_units: _LiveUnits | None) -> bool:
             continue
         elif live_units is None or live_units.is_read_after(instruction, register):
             return False
-    for access in instruction.accesses:
-        if access.is_ordered:
-            return False
-    return True
+    return not is_ordered(instruction)
 
 
 def _erase(instruction: Instruction, orphans: list[Instruction]) -> None:

@@ -21,7 +21,7 @@ from bisect import bisect_right
 from typing import Final
 
 from lanemask.core.passes import Form
-from lanemask.mir.edges import falls_through, layout_successor
+from lanemask.mir.edges import split_edges
 from lanemask.mir.manager import MachinePass
 from lanemask.mir.mobility import Mobility, is_live_into, is_ordered, may_be_read, reads_changing_memory
 from lanemask.mir.model import Block, Function, Instruction, Register, Role
@@ -39,7 +39,7 @@ def sink_instructions(function: Function) -> None:
     sinker = _Sinker(function)
     sinker.run()
     if sinker.wanted_edges:
-        _split_edges(function, list(sinker.wanted_edges))
+        split_edges(function, list(sinker.wanted_edges))
         _Sinker(function).run()
     if function.target.options.sink_to_avoid_spills:
         sink_into_cycles(function)
@@ -298,29 +298,6 @@ def _forward_copy(copy: Instruction) -> bool:
     result.register.replace_uses(source.register)
     copy.erase()
     return True
-
-
-def _split_edges(function: Function, edges: list[tuple[Block, Block]]) -> None:
-    """Each new block is laid out after its predecessor, which must then jump to wherever it fell through."""
-    layout = function.blocks.copy()
-    jump = function.target.jump_opcode()
-    for block, _ in edges:
-        following = layout_successor(block)
-        if following is not None and falls_through(block):
-            block.emit(None, jump, [following.operand()])
-    added: dict[Block, list[Block]] = {}
-    renamed: dict[Block, dict[Block, Block]] = {}
-    for block, successor in edges:
-        middle = function.add_block()
-        middle.live_ins = successor.live_ins.copy()
-        block.redirect(successor, middle)
-        middle.emit(None, jump, [successor.operand()])
-        middle.add_successor(successor)
-        renamed.setdefault(successor, {})[block] = middle
-        added.setdefault(block, []).append(middle)
-    for successor, middles in renamed.items():
-        successor.rename_predecessors(middles)
-    function.set_blocks([placed for block in layout for placed in [block, *added.get(block, [])]])
 
 
 MACHINE_SINK: Final = MachinePass("machine-sink", sink_instructions, needs=Form.SSA, optional=True)

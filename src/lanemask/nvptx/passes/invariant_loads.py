@@ -9,9 +9,10 @@ is collected, then those that could also derive from something else are struck o
 
 from typing import Final
 
+from lanemask.ir.addresses import pointer_sources
 from lanemask.ir.constants import Undefined
 from lanemask.ir.effects import is_plain_access
-from lanemask.ir.model import Instruction, Metadata, Module, Value
+from lanemask.ir.model import Metadata, Module, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import ModulePass
 from lanemask.ir.target import Space
@@ -33,27 +34,19 @@ def tag_invariant_loads(module: Module) -> None:
                     user.metadata = {**user.metadata, "invariant.load": empty}
 
 
-def _origins(instruction: Instruction) -> list[Value]:
-    """The pointers that its result is based on."""
-    opcode = instruction.opcode
-    if opcode == Op.GEP or opcode == Op.ADDRSPACECAST:
-        return instruction.operands[:1]
-    return instruction.operands if opcode == Op.PHI else instruction.operands[1:] if opcode == Op.SELECT else []
-
-
 def _derived_only_from(roots: list[Value]) -> dict[Value, None]:
     derived = dict.fromkeys(roots)
     merges = []
     work = roots.copy()
     while work:
         for user in work.pop().users():
-            if user.type.is_pointer and user not in derived and _origins(user):
+            if user.type.is_pointer and user not in derived and pointer_sources(user):
                 derived[user] = None
                 work.append(user)
                 if user.opcode == Op.PHI or user.opcode == Op.SELECT:
                     merges.append(user)
     for merge in merges:
-        if not all(origin in derived or isinstance(origin, Undefined) for origin in _origins(merge)):
+        if not all(origin in derived or isinstance(origin, Undefined) for origin in pointer_sources(merge)):
             work.append(merge)
     while work:
         mixed = work.pop()

@@ -12,8 +12,9 @@ that ptxas makes in local memory. Pointers inside a kernel's arguments come from
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import assume_space, cast_for_users
 from lanemask.ir.attributes import NO_ATTRIBUTES
-from lanemask.ir.builder import Builder, before
+from lanemask.ir.builder import Builder, after, at_start, before
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Argument, CallSite, Function, Instruction, Value
 from lanemask.ir.opcodes import Op, Ordering
@@ -26,34 +27,20 @@ _COPIES: Final = ("llvm.memcpy", "llvm.memmove")
 
 
 def lower_arguments(function: Function) -> None:
-    entry = function.blocks[0]
     for argument in function.arguments:
         if argument.type is types.PTR and argument.use_count and argument.attributes.has("byval"):
-            _lower_by_value(Builder(entry, entry.first), argument)
-
-
-def _replace_by_cast(build: Builder, value: Value, type: types.Type) -> Instruction:
-    """All users of `value` use the cast instead."""
-    cast = build.emit(Op.ADDRSPACECAST, type, [])
-    value.replace_uses(cast)
-    cast.set_operands([value])
-    return cast
-
-
-def _assume_space(build: Builder, pointer: Value, space: int) -> None:
-    flat = _replace_by_cast(build, pointer, types.PTR)
-    flat.set_operand(0, before(flat).cast(Op.ADDRSPACECAST, pointer, types.pointer(space)))
+            _lower_by_value(at_start(function.blocks[0]), argument)
 
 
 def _lower_by_value(build: Builder, argument: Argument) -> None:
     function = argument.function
     web = _reading_web(argument)
     if web is not None:
-        _replace_by_cast(build, argument, _PARAMETER_POINTER)
+        cast_for_users(build, argument, _PARAMETER_POINTER)
         for instruction in web:
             _move_to_parameter_space(instruction)
     elif not function.is_kernel:
-        _assume_space(build, argument, Space.PRIVATE)
+        assume_space(build, argument, Space.PRIVATE)
     elif "nvvm.grid_constant" not in argument.attributes.strings:
         _copy_to_stack(build, argument)
 
@@ -94,15 +81,13 @@ def _move_to_parameter_space(instruction: Instruction) -> None:
         copy.call = instruction.call
         instruction.erase()
     elif instruction.type is types.PTR and instruction.block.function.is_kernel:
-        _assume_space(Builder(instruction.block, instruction.next), instruction, Space.GLOBAL)
+        assume_space(after(instruction), instruction, Space.GLOBAL)
 
 
 def _copy_to_stack(build: Builder, argument: Argument) -> None:
     layout = argument.function.module.layout
     type = argument.attributes.types["byval"]
-    copy = build.emit(Op.ALLOCA, types.PTR, [Constant(types.I32, 1)])
-    copy.subject_type = type
-    copy.align = max(argument.attributes.number("align"), layout.align(type))
+    copy = build.alloca(type, max(argument.attributes.number("align"), layout.align(type)), Space.FLAT)
     argument.replace_uses(copy)
     source = build.cast(Op.ADDRSPACECAST, argument, _PARAMETER_POINTER)
     size = Constant(types.I64, layout.size(type))

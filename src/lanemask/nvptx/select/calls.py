@@ -8,6 +8,7 @@
 
 from lanemask.ir import model as ir
 from lanemask.ir.effects import is_convergent
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.target import Space
 from lanemask.mir.frame import Access
 from lanemask.mir.model import Kind, Operand, immediate, symbolic
@@ -19,7 +20,7 @@ from lanemask.nvptx.select.addresses import Address, address_of
 from lanemask.nvptx.select.bundle import Bundle, Slice
 from lanemask.nvptx.select.memory import load_bytes, store_bytes
 from lanemask.nvptx.select.packing import pack
-from lanemask.nvptx.select.selector import Selector, is_scalar
+from lanemask.nvptx.select.selector import Selector
 from lanemask.nvptx.select.writer import ZERO
 
 
@@ -137,7 +138,7 @@ def _store(select: Selector, address: Address, parameter: Parameter, value: ir.V
 
 
 def _extended(select: Selector, value: ir.Value, bits: int, is_signed: bool) -> Operand:
-    if is_scalar(value.type):
+    if is_legal_scalar(value.type):
         return select.resized(value, bits, is_signed)
     sources = [pack(select, select.bundle(value), 0, bits), ZERO, immediate(value.type.bits)]
     return select.compute(f"BFE_{'S' if is_signed else 'U'}{bits}", sources)

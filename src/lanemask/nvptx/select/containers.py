@@ -1,17 +1,18 @@
 """Operations that only move bits about. They rearrange bundles, and emit code only where a scalar comes out."""
 
 from lanemask.ir.constants import Constant
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.model import Instruction
 from lanemask.ir.opcodes import Op
 from lanemask.nvptx.select.bundle import Bundle, Slice
-from lanemask.nvptx.select.selector import Selector, is_scalar
+from lanemask.nvptx.select.selector import Selector
 from lanemask.nvptx.select.writer import ZERO
 
 
 def select_copy(select: Selector, instruction: Instruction) -> None:
     """A bitcast, or a cast between a pointer and an integer of its width."""
     value = instruction.operands[0]
-    if is_scalar(value.type) and is_scalar(instruction.type):
+    if is_legal_scalar(value.type) and is_legal_scalar(instruction.type):
         select.define(instruction, select.register(value))
     else:
         select.define_bundle(instruction, select.own_bundle(value))

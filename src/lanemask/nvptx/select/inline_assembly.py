@@ -4,6 +4,7 @@ from typing import Final
 
 from lanemask.ir import model as ir
 from lanemask.ir.constants import Constant, InlineAssembly
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.mir.inline_assembly import IMMEDIATE_HEADER, Use, properties_of, tied_header
 from lanemask.mir.model import Kind, Operand, Role, immediate, symbolic
 from lanemask.mir.opcodes import INLINEASM
@@ -13,7 +14,7 @@ from lanemask.nvptx.isa.registers import B1, B16, B32, B64, B128, bits_of
 from lanemask.nvptx.select.addresses import address_of
 from lanemask.nvptx.select.bundle import Bundle, Slice
 from lanemask.nvptx.select.packing import pack
-from lanemask.nvptx.select.selector import Selector, is_scalar
+from lanemask.nvptx.select.selector import Selector
 from lanemask.nvptx.select.writer import ZERO
 
 _CLASSES: Final = {"b": B1, "c": B16, "h": B16, "r": B32, "f": B32, "l": B64, "N": B64, "d": B64, "q": B128}
@@ -81,7 +82,7 @@ def _input(select: Selector, call: ir.Instruction, constraint: str, value: ir.Va
 
 def _in_class(select: Selector, value: ir.Value, register_class: RegisterClass) -> Operand:
     bits = bits_of(register_class)
-    if is_scalar(value.type) and register_class is not B128:
+    if is_legal_scalar(value.type) and register_class is not B128:
         is_exact = select.bits(value.type) == bits
         source = select.operand(value) if is_exact else select.resized(value, bits, False)
         return select.in_register(source, register_class)

@@ -4,6 +4,7 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, is_constant
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
 from lanemask.mir.model import Operand, immediate
@@ -11,7 +12,7 @@ from lanemask.nvptx.isa.modifiers import Comparison
 from lanemask.nvptx.isa.opcodes import PtxOpcode
 from lanemask.nvptx.select import containers
 from lanemask.nvptx.select.addresses import is_folded_everywhere
-from lanemask.nvptx.select.selector import Selector, is_scalar
+from lanemask.nvptx.select.selector import Selector
 
 _FAMILIES: Final = {
     Op.ADD: "ADD",
@@ -145,7 +146,7 @@ def _fits_word(value: Value, is_signed: bool) -> bool:
     source = value.operands[0].type
     if value.opcode == Op.SEXT:
         return is_signed
-    return is_scalar(source) and (not is_signed or source.bits < 32 or value.flags & Flag.NNEG != 0)
+    return is_legal_scalar(source) and (not is_signed or source.bits < 32 or value.flags & Flag.NNEG != 0)
 
 
 def _word(select: Selector, value: Value) -> Operand:
@@ -200,7 +201,7 @@ def select_resize(select: Selector, cast: Instruction) -> None:
     value = cast.operands[0]
     if cast.type is types.I32 and value.type is types.I64 and isinstance(value, Instruction) and _is_high_word(value):
         select.define(cast, _high_word(select, value.operands[0]))
-    elif is_scalar(value.type) and is_scalar(cast.type):
+    elif is_legal_scalar(value.type) and is_legal_scalar(cast.type):
         select.define(cast, select.resized(value, cast.type.bits, cast.opcode == Op.SEXT))
     else:
         containers.select_odd_resize(select, cast)

@@ -5,6 +5,8 @@ from typing import Final
 from lanemask.ir import model as ir
 from lanemask.ir import types
 from lanemask.ir.constants import Aggregate, Bytes, Constant, Undefined, Zeros, sign_extend
+from lanemask.ir.floats import denormal_modes
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.opcodes import Op
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
@@ -21,12 +23,6 @@ from lanemask.nvptx.target import ptx_target
 _UNSELECTED: Final = symbolic(Kind.OTHER, "")
 
 
-def is_scalar(type: Type) -> bool:
-    """Whether a value of this type is always one register. Any other is a bundle."""
-    bits = type.bits
-    return bits == 32 or type.is_pointer or bits == 64 or bits == 1 or bits == 16 or bits == 8
-
-
 class Selector(Writer):
     def __init__(self, function: Function) -> None:
         source = function.source
@@ -38,9 +34,7 @@ class Selector(Writer):
         self.call_count = 0
         self.has_freeze = False
         self.parameter_symbols: dict[ir.Value, Operand] = {}  # of the arguments that are passed by value
-        strings = source.attributes.strings
-        denormals = strings.get("denormal-fp-math-f32") or strings.get("denormal-fp-math", "")
-        self.flush = immediate(FLUSH if denormals.startswith("preserve-sign") else 0)
+        self.flush = immediate(FLUSH if denormal_modes(source.attributes, types.FLOAT)[0] == "preserve-sign" else 0)
         self._operands = [_UNSELECTED] * source.number_values()
         self._addresses: dict[ir.Global, Operand] = {}
         self._bundles: dict[int, Bundle] = {}
@@ -61,7 +55,7 @@ class Selector(Writer):
         self._operands[value.number] = operand
 
     def define_bundle(self, value: ir.Value, bundle: Bundle) -> None:
-        if is_scalar(value.type):
+        if is_legal_scalar(value.type):
             self.define(value, pack(self, bundle, 0, self.bits(value.type)))
         else:
             self._bundles[value.number] = bundle

@@ -3,11 +3,11 @@
 from lanemask.ir import floats, types
 from lanemask.ir.constants import Constant, Undefined, is_constant, splat
 from lanemask.ir.fold import inserted_element
+from lanemask.ir.legal_types import is_container, is_legal_scalar
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand, operand_if
 from lanemask.ir.passes.combine.narrowing import low_word, only_bits
-from lanemask.ir.passes.legalize.bundles import is_container, is_legal_scalar
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 

@@ -4,10 +4,10 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant
+from lanemask.ir.legal_types import is_legal_width
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand
-from lanemask.ir.passes.legalize.bundles import is_legal_width
 
 _WORD_MASK: Final = 0xFFFF_FFFF
 _STRIP_LIMIT: Final = 8

@@ -3,37 +3,20 @@
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import advance, align_at, offset_type, split_offset
 from lanemask.ir.builder import Builder
 from lanemask.ir.constants import Constant, Undefined, is_constant
 from lanemask.ir.layout import DataLayout
+from lanemask.ir.legal_types import is_container, is_legal_scalar, is_legal_width
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Ordering
-from lanemask.ir.passes.legalize.bundles import Slicer, is_container, is_legal_scalar, is_legal_width
+from lanemask.ir.passes.legalize.bundles import Slicer
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import arguments_of
-from lanemask.ir.types import Kind, Type
+from lanemask.ir.types import Type
 
 MASKED_ACCESSES: Final = ("llvm.masked.load", "llvm.masked.store", "llvm.masked.gather", "llvm.masked.scatter")
 _FACTS_ABOUT_THE_VALUE: Final = ("range", "nonnull", "align", "dereferenceable", "dereferenceable_or_null", "noundef")
-
-
-def offset_type(layout: DataLayout, pointer: Type) -> Type:
-    """Pointers above 64 bits are buffer descriptors, which are indexed in 32."""
-    bits = layout.pointer_bits(pointer.address_space)
-    return types.integer(bits if bits <= 64 else 32)
-
-
-def align_at(align: int, offset: int) -> int:
-    """The alignment of an address that is `offset` bytes past one with `align`."""
-    return min(align, offset & -offset) if offset else align
-
-
-def advance(build: Builder, pointer: Value, offset: int) -> Value:
-    """The address of a part of the object at `pointer`."""
-    if offset == 0:
-        return pointer
-    index = Constant(offset_type(build.block.function.module.layout, pointer.type), offset)
-    return build.offset(pointer, index, Flag.INBOUNDS | Flag.NUSW)
 
 
 def type_for_bytes(size: int) -> Type:
@@ -155,36 +138,6 @@ def split_masked(emit: Emitter, slicer: Slicer, call: Instruction) -> Value:
         if not is_store:
             values[index] = access if skipping is None else emit.merge(values[index], skipping, access, access.block)
     return Undefined(call.type) if is_store else slicer.concatenate(call.type, values)
-
-
-class Offset:
-    """The bytes that a `getelementptr` adds: each index of `terms` times its stride, and a constant."""
-
-    def __init__(self) -> None:
-        self.terms: list[tuple[Value, int]] = []
-        self.constant = 0
-        self.is_reordered = False  # a constant came before a term
-
-
-def split_offset(layout: DataLayout, gep: Instruction) -> Offset:
-    offset = Offset()
-    type = gep.subject_type
-    for position in range(1, len(gep.operands)):
-        index = gep.operands[position]
-        if position > 1 and type.kind == Kind.STRUCT:
-            assert isinstance(index, Constant)
-            offset.constant += layout.member_offset(type, index.bits)
-            type = type.member(index.bits)
-            continue
-        if position > 1:
-            type = type.element
-        stride = layout.size(type)
-        if isinstance(index, Constant):
-            offset.constant += index.signed * stride
-        elif stride:
-            offset.terms.append((index, stride))
-            offset.is_reordered = offset.constant != 0 or offset.is_reordered
-    return offset
 
 
 def to_byte_offsets(emit: Emitter, layout: DataLayout, gep: Instruction) -> Value:

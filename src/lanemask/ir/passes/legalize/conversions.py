@@ -4,15 +4,11 @@ import math
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, float_constant
-from lanemask.ir.floats import fraction_bits, infinity, quiet_nan, sign_bit
+from lanemask.ir.floats import exponent_bias, fraction_bits, quiet_nan, sign_bit
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op, Predicate
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.types import Type
-
-
-def exponent_bias(type: Type) -> int:
-    return infinity(type) >> fraction_bits(type) + 1
 
 
 def convert(emit: Emitter, cast: Instruction) -> Value | None:

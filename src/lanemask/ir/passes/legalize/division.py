@@ -22,7 +22,7 @@ def is_remainder(opcode: int) -> bool:
 
 def unsigned_bits(known: KnownBits, value: Value) -> int:
     """How many low bits of `value` may be set."""
-    return (~known.zeros(value) & (1 << value.type.bits) - 1).bit_length()
+    return known.maximum(value).bit_length()
 
 
 def multiply_high(emit: Emitter, rules: Rules, left: Value, right: Value) -> Value:

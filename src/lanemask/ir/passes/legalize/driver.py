@@ -21,11 +21,13 @@ The cost is linear in the code that results; legal scalar code takes a few tests
 """
 
 from lanemask.ir import types
+from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant, Undefined
+from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.model import Function, Instruction, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.legalize import accesses, aggregates, vectors
-from lanemask.ir.passes.legalize.bundles import Bundle, Slicer, is_legal_scalar
+from lanemask.ir.passes.legalize.bundles import Bundle, Slicer
 from lanemask.ir.passes.legalize.conversions import convert
 from lanemask.ir.passes.legalize.division import divide_bit_by_bit, divide_by_constant
 from lanemask.ir.passes.legalize.emitter import Emitter
@@ -120,7 +122,7 @@ class _Legalizer:
 
     def _visit_address(self, gep: Instruction) -> None:
         is_in_bytes = gep.subject_type is types.I8 and len(gep.operands) == 2
-        if not is_in_bytes or gep.operands[1].type is not accesses.offset_type(self.layout, gep.type):
+        if not is_in_bytes or gep.operands[1].type is not offset_type(self.layout, gep.type):
             emit = Emitter(gep)
             self._replace(emit, accesses.to_byte_offsets(emit, self.layout, gep))
 

@@ -5,10 +5,10 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, float_constant
-from lanemask.ir.floats import fraction_bits, infinity, quiet_nan, sign_bit
+from lanemask.ir.floats import exponent_bias, fraction_bits, infinity, quiet_nan, sign_bit
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
-from lanemask.ir.passes.legalize.conversions import convert_saturating, exponent_bias, round_to_odd
+from lanemask.ir.passes.legalize.conversions import convert_saturating, round_to_odd
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.integer_intrinsics import Expansion
 from lanemask.ir.passes.legalize.rules import arguments_of, operation_name

@@ -3,10 +3,10 @@
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant, MetadataArgument, Undefined, is_constant, splat
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import FCMP_NAMES, OPCODE_NAMES, Op, Predicate
-from lanemask.ir.passes.legalize.accesses import offset_type
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import arguments_of
 

@@ -4,9 +4,10 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, is_constant
+from lanemask.ir.legal_types import is_legal_scalar, next_legal_width
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
-from lanemask.ir.passes.legalize.bundles import Slicer, Span, is_legal_scalar, next_legal_width
+from lanemask.ir.passes.legalize.bundles import Slicer, Span
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import arguments_of, operation_name
 from lanemask.ir.types import Type

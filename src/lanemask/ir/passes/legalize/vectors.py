@@ -4,9 +4,10 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, Undefined
+from lanemask.ir.legal_types import is_container, is_legal_width
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
-from lanemask.ir.passes.legalize.bundles import Bundle, Slicer, Span, is_container, is_legal_width
+from lanemask.ir.passes.legalize.bundles import Bundle, Slicer, Span
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import Rules, arguments_of
 from lanemask.ir.types import Type

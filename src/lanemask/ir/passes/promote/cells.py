@@ -3,12 +3,12 @@
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.addresses import advance, align_at, split_offset
 from lanemask.ir.builder import Builder, before
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.fold import inserted_member
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op, Predicate
-from lanemask.ir.passes.legalize.accesses import advance, align_at, split_offset
 from lanemask.ir.passes.promote.ssa import Variables
 from lanemask.ir.passes.promote.uses import Use, Uses
 from lanemask.ir.types import Type

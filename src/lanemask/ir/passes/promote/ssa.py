@@ -4,7 +4,7 @@ A variable gets phis only where it is live, or a nest of loops would have one fo
 """
 
 from lanemask.core.dominators import NO_NODE
-from lanemask.ir.builder import Builder
+from lanemask.ir.builder import at_start
 from lanemask.ir.constants import Undefined
 from lanemask.ir.fold import only_incoming
 from lanemask.ir.model import Block, Function, Instruction, Value
@@ -64,7 +64,7 @@ class Variables:
             while work:
                 for join in frontiers[work.pop()]:
                     if last_visited[join] != variable and liveness.is_live_into(join):
-                        phi = Builder(blocks[join], blocks[join].first).phi(self._types[variable])
+                        phi = at_start(blocks[join]).phi(self._types[variable])
                         phi.number = variable
                         phis[join].append(phi)
                         work.append(join)

@@ -2,15 +2,15 @@
 
 from typing import Final
 
+from lanemask.ir.addresses import split_offset
 from lanemask.ir.constants import Constant, is_constant
 from lanemask.ir.effects import is_plain_access
+from lanemask.ir.intrinsics import MEMORY_TRANSFERS
 from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op
-from lanemask.ir.passes.legalize.accesses import split_offset
 
 _SIZE_LIMIT: Final = 1024
-_TRANSFERS: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove", "llvm.memset", "llvm.memset.inline")
 
 
 class Place:
@@ -77,7 +77,7 @@ def _access_size(user: Instruction, pointer: Value, layout: DataLayout) -> int:
     """-1 for a use that is no access, or that must stay one."""
     if user.opcode == Op.LOAD or (user.opcode == Op.STORE and user.operands[0] is not pointer):
         return layout.store_size(user.access_type) if is_plain_access(user) else -1
-    if user.intrinsic in _TRANSFERS and is_constant(user.operands[3], 0):
+    if user.intrinsic in MEMORY_TRANSFERS and is_constant(user.operands[3], 0):
         size = user.operands[2]
         return size.bits if isinstance(size, Constant) else -1
     return -1

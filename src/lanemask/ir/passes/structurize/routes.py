@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanemask.ir import types
-from lanemask.ir.builder import Builder
+from lanemask.ir.builder import Builder, at_start
 from lanemask.ir.constants import Constant, Undefined, is_constant, same_value
 from lanemask.ir.model import Block, Instruction, Value
 from lanemask.ir.opcodes import Op, inverted_predicate, is_terminator
@@ -57,7 +57,7 @@ class Route:
         if self.condition is not None:
             test = self.condition if sense == self.sense else _negation(self.condition, self.block)
         else:
-            phi = Builder(self.block, self.block.first).phi(types.I1)
+            phi = at_start(self.block).phi(types.I1)
             unfilled.append((self, sense, phi))
             test = phi
         self._tests[sense] = test

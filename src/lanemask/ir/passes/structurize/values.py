@@ -4,7 +4,7 @@ from lanemask.core.cycles import Cycle
 from lanemask.core.dominators import DominatorTree
 from lanemask.ir import types
 from lanemask.ir.analysis.uniformity import Uniformity
-from lanemask.ir.builder import Builder
+from lanemask.ir.builder import at_start
 from lanemask.ir.constants import Undefined
 from lanemask.ir.model import Block, Function, Instruction, Value
 from lanemask.ir.opcodes import Op
@@ -78,7 +78,7 @@ def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:
                 continue
             uses = [use for use in escapes[definition] if not forest.contains(loop, use.place.number)]
             if uses:
-                phi = Builder(exit, exit.first).phi(definition.type)
+                phi = at_start(exit).phi(definition.type)
                 phi.add_incoming(definition, exit.predecessors[0])
                 escapes[phi] = uses
                 for use in uses:
@@ -142,6 +142,6 @@ class _Reaching:
     def _meeting_in(self, block: Block) -> Value:
         if len(block.predecessors) == 1:
             return Undefined(self._definition.type)
-        phi = Builder(block, block.first).phi(self._definition.type)
+        phi = at_start(block).phi(self._definition.type)
         self._unfilled.append(phi)
         return phi
