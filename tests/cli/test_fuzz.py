@@ -96,7 +96,7 @@ def test_a_state_that_cannot_be_read_is_left_alone(fuzz, tmp_path, text, complai
 def test_a_folder_of_format_1_still_opens_and_its_command_runs(tmp_path, monkeypatch):
     shutil.copytree(STORED, tmp_path / "findings")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lanemask.cli.campaign._fingerprint", lambda paths: "stored")
+    monkeypatch.setattr("lanemask.cli.campaign._fingerprint", lambda llc: "stored")
     campaign = Campaign("findings", "gfx1030", "")
     [(name, seeds)] = campaign.findings.items()
     finding = json.loads((campaign.folder / name / f"seed-{seeds[0]}.finding.json").read_text())

@@ -113,6 +113,9 @@ MISTAKES = [
     ('"block"', '^"blocks"', "unknown key 'blocks'; did you mean 'block'?"),
     ('{\n  "kernel": "scale",', "^{", "'kernel' is missing"),
     ('"scale"', '^"scal"', "the program has no kernel 'scal'; did you mean 'scale'?"),
+    ('"scale"', '^"\\ud800"', "half of a surrogate pair"),
+    ('"data.npz"', '^"/dev/zero"', "cannot read /dev/zero: it is not an .npz file"),
+    ('"data.npz"', '^"\\u0000"', "cannot read"),
     ('"sm_90"', "^90", "expected a string, found 90"),
     ("[1, 1, 1]", "^4", "expected a list, found 4"),
     ("[1, 1, 1]", "^[]", "expected one to three sizes, found 0"),
@@ -158,21 +161,23 @@ def test_a_mistake_is_located(run, old, new, message):
 
 
 def test_json_that_is_nested_without_end(run):
-    assert "k.json:1:1: error: malformed JSON" in run("[1, 1, 1]", "[" * 100_000)[1]
+    assert "k.json:3:74: error: lists and objects may be nested 64 deep" in run("[1, 1, 1]", "[" * 100_000)[1]
+    assert "has no kernel" in run('"scale"', '"\\"' + "[" * 100 + '"')[1]
 
 
 def test_too_much_data_is_refused_before_it_is_read(run):
     with zipfile.ZipFile("data.npz", "w") as archive:
         archive.writestr("x.npy", b"")
         archive.getinfo("x.npy").file_size = 1 << 40
-    assert "over the limit" in run()[1]
+    assert "the launch's data is over the limit of 2147483648 bytes" in run()[1]
 
 
 @pytest.mark.parametrize(
     ("stored", "sizes", "method", "message"),
     [
-        (1 << 30, 1_500_000_000, zipfile.ZIP_STORED, "with array 'y', the launch's data is over the limit"),
-        (1 << 20, 1 << 30, zipfile.ZIP_DEFLATED, "array 'x' would grow from 1048576 to 1073741824 bytes"),
+        (12, 1 << 30, zipfile.ZIP_DEFLATED, "with array 'x', the data would grow from 12 to 1073741824 bytes"),
+        (12, 200_000_000, zipfile.ZIP_DEFLATED, "with array 'y', the data would grow from 24 to 400000000 bytes"),
+        (1 << 30, 1 << 30, zipfile.ZIP_DEFLATED, "with array 'x', the data would grow from 2"),
         (100, 100, zipfile.ZIP_BZIP2, "array 'x' is not compressed as NumPy does it"),
     ],
 )
@@ -186,10 +191,35 @@ def test_a_bomb_is_refused_before_any_array_is_read(run, stored, sizes, method, 
 
 @pytest.mark.parametrize(("dtype", "shape"), [("|V0", (1 << 40,)), ("<f4", (1 << 40,)), ("<f4", (0, 1 << 70))])
 def test_an_array_whose_header_promises_too_much(run, dtype, shape):
-    with zipfile.ZipFile("data.npz", "w") as archive, archive.open("x.npy", "w") as entry:
-        np.lib.format.write_array_header_1_0(entry, {"descr": dtype, "fortran_order": False, "shape": shape})
+    with zipfile.ZipFile("data.npz", "w") as archive:
+        for name in ("x", "y", "doubled"):
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.lib.format.write_array_header_1_0(entry, {"descr": dtype, "fortran_order": False, "shape": shape})
     status, output = run()
     assert (status, output[:19]) == (1, "k.json:5:23: error:")
+
+
+@pytest.mark.parametrize("header", [b"{'descr': '<f4", b"{'descr': '(', 'fortran_order': False, 'shape': ()}"])
+def test_an_array_whose_header_is_malformed(run, header):
+    with zipfile.ZipFile("data.npz", "w") as archive:
+        for name in ("x", "y", "doubled"):
+            archive.writestr(f"{name}.npy", b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header)
+    assert run()[1].startswith("k.json:5:23: error: cannot read array 'x' of data.npz")
+
+
+def test_a_pickle_is_never_loaded(run):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (Path("sprung"),)
+
+    np.savez("data.npz", x=np.array([Trap()]), y=X, doubled=X)
+    assert "cannot read array 'x'" in run()[1]
+    assert not Path("sprung").exists()
+
+
+def test_a_wrong_element_that_is_no_number_is_shown_as_bytes(run):
+    np.savez("data.npz", x=X, y=X, doubled=np.array(["a"] * 12))
+    assert "y[0] is bytes 00000040, expected bytes 61000000" in run()[1]
 
 
 def test_a_fault_leaves_an_earlier_output_alone(run):

@@ -136,6 +136,11 @@ def zeros(dtype=np.int32):
         ([zeros(), zeros()], {"grid": (1, 0)}, "grid takes whole numbers from 1 up, not 0"),
         ([zeros(), zeros()], {"grid": 1.0}, "grid takes whole numbers"),
         ([zeros(), zeros()], {"block": (1, 1, 1, 1)}, "block has one to three dimensions"),
+        ([zeros(), zeros()], {"grid": range(1, 1 << 40)}, "grid has one to three dimensions, not more"),
+        ([zeros(), zeros()], {"grid": "4"}, "grid takes whole numbers from 1 up, not '4'"),
+        ([zeros(), zeros()], {"grid": 1 << 31, "device": "cuda"}, "grid takes sizes up to 2147483647"),
+        ([zeros(), zeros()], {"kernel": None}, "kernel takes a kernel's name, not a value of type NoneType"),
+        ([], {"args": iter([])}, "args takes a list"),
         ([zeros(), zeros()], {"block": 2048}, "too large"),
         ([zeros(), zeros()], {"shared_bytes": -1}, "shared_bytes takes whole numbers"),
         ([zeros(), zeros()], {"device": "tpu"}, "unknown device 'tpu'"),
@@ -152,3 +157,8 @@ def test_a_kernel_goes_by_its_name_in_the_ir():
     program = compiled("sm_90", ECHO.replace("TYPE", "i32").replace("@echo", '@"an.echo"'))
     lanemask.launch(program, "an.echo", 1, 1, [out, 7])
     assert out.tolist() == [7]
+
+
+def test_text_is_no_program():
+    with pytest.raises(lanemask.Error, match=r"program takes what lanemask\.compile returns, not a value of type str"):
+        lanemask.launch(MODULE, "next", 1, 1, [])

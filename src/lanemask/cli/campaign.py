@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
 
@@ -32,7 +31,7 @@ class Campaign:
         self.unchecked = 0
         self._name = "llc-" * bool(llc) + target
         self._path = self.folder / f"{self._name}.json"
-        self._build = _fingerprint([*Path(lanemask.__file__).parent.rglob("*"), *[Path(llc)] * bool(llc)])
+        self._build = _fingerprint(llc)
         _make_folder(self.folder)
         if self._path.exists():
             self._resume(json_text.parse(Source(str(self._path), files.read_text(str(self._path)))))
@@ -42,8 +41,7 @@ class Campaign:
             raise state.member("version").error("a later release of lanemask wrote this campaign")
         if state.member("build").string() != self._build:  # what another compiler passed says nothing about this one
             return
-        runs = state.member("done").items()
-        self.done = Seeds(range(run.member("from").integer(), run.member("until").integer()) for run in runs)
+        self.done = Seeds(map(_run_of_seeds, state.member("done").items()))
         findings = state.member("findings").members().items()
         self.findings = {name: [seed.integer() for seed in seeds.items()] for name, seeds in findings}
         self.opcodes, self.rules = (
@@ -82,7 +80,13 @@ class Campaign:
         return command
 
 
-def _fingerprint(paths: Iterable[Path]) -> str:
+def _run_of_seeds(run: json_text.Node) -> range:
+    start = run.member("from").integer(0)
+    return range(start, run.member("until").integer(start))
+
+
+def _fingerprint(llc: str) -> str:
+    paths = [*Path(lanemask.__file__).parent.rglob("*"), *[Path(llc)] * bool(llc)]
     stamps = [(path.name, path.stat()) for path in sorted(paths) if path.is_file() and path.suffix != ".pyc"]
     return hashlib.sha256(repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in stamps]).encode()).hexdigest()
 

@@ -42,8 +42,9 @@ def execute(options: Namespace) -> int:
     from contextlib import nullcontext
     from dataclasses import asdict, replace
 
+    from lanemask.runtime.archives import as_archive
     from lanemask.runtime.attended import run_attended
-    from lanemask.runtime.launch_file import LaunchFile, as_archive
+    from lanemask.runtime.launch_file import LaunchFile
     from lanemask.runtime.request import Misfit
     from lanemask.runtime.verdicts import judge
 

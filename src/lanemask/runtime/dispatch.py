@@ -13,6 +13,7 @@ Extent = tuple[int, int, int]
 ParameterKind = Literal["pointer", "integer", "float", "opaque"]
 
 MAX_BLOCK: Final = 1024
+MAX_EXTENT: Final = (1 << 31) - 1  # of a grid or a block, in each dimension
 DEFAULT_MAX_STEPS: Final = 1_000_000
 DYNAMIC_STACK_BYTES: Final = 16 * 1024
 

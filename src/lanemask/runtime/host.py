@@ -3,6 +3,7 @@
 import numbers
 import sys
 from collections.abc import Sequence
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any, Final, NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from lanemask.core.errors import Error
 from lanemask.core.program import Program
 from lanemask.runtime.attended import run_attended
-from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, Extent, Parameter, Signature, Stats
+from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, MAX_EXTENT, Extent, Parameter, Signature, Stats
 from lanemask.runtime.floats import BFLOAT16
 from lanemask.runtime.memory import Bytes
 from lanemask.runtime.programs import FLOAT_TYPE_NAMES, LoadedProgram, integer_width, load_compiled
@@ -100,9 +101,12 @@ def _count(value: object, name: str, least: int) -> int:
 
 
 def _extent(value: int | Sequence[int], name: str) -> Extent:
-    sizes = [_count(size, name, 1) for size in (value if np.iterable(value) else [value])]
-    if not 1 <= len(sizes) <= _DIMENSIONS:
-        raise Error(f"{name} has one to three dimensions, not {len(sizes)}")
+    given = list(islice(value, _DIMENSIONS + 1)) if np.iterable(value) else [value]
+    if not 1 <= len(given) <= _DIMENSIONS:
+        raise Error(f"{name} has one to three dimensions, not {'more' if given else 'none'}")
+    sizes = [_count(size, name, 1) for size in given]
+    if max(sizes) > MAX_EXTENT:
+        raise Error(f"{name} takes sizes up to {MAX_EXTENT}, not {max(sizes)}")
     x, y, z = sizes + [1] * (_DIMENSIONS - len(sizes))
     return x, y, z
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from lanemask.core.errors import Error, Source
@@ -12,21 +13,30 @@ from lanemask.runtime.request import suggestion
 
 _DECODER: Final = json.JSONDecoder()
 _SEPARATOR: Final = re.compile(r"[\s,:]*")
+_STRING_OR_BRACKET: Final = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_SURROGATE: Final = re.compile("[\ud800-\udfff]")
+_MAX_DEPTH: Final = 64
 
 
 class Node:
     """The value that starts at `position`, or after the separators there, in text that is known to be JSON."""
 
     def __init__(self, source: Source, position: int) -> None:
-        separator = _SEPARATOR.match(source.text, position)
-        assert separator is not None
         self.source = source
-        self.position = separator.end()
+        self.position = _after_separators(source.text, position)
         self.value: object
         self.value, self.end = _DECODER.raw_decode(source.text, self.position)
 
     def error(self, message: str) -> Error:
         return self.source.error(self.position, message)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """An error inside is about this value."""
+        try:
+            yield
+        except Error as error:
+            raise self.error(error.message) from None
 
     def expected(self, what: str) -> Error:
         text = self.source.text[self.position : self.end]
@@ -36,6 +46,8 @@ class Node:
     def string(self) -> str:
         if not isinstance(self.value, str):
             raise self.expected("a string")
+        if _SURROGATE.search(self.value):
+            raise self.error("this string has half of a surrogate pair")
         return self.value
 
     def integer(self, least: int | None = None) -> int:
@@ -76,20 +88,35 @@ class Node:
     def _children(self) -> list[Node]:
         """A list's items, or an object's keys and values in turn."""
         children: list[Node] = []
-        last = len(self.source.text[: self.end - 1].rstrip())
         position = self.position + 1
-        while position < last:
+        while _after_separators(self.source.text, position) < self.end - 1:
             children.append(Node(self.source, position))
             position = children[-1].end
         return children
 
 
 def parse(source: Source) -> Node:
+    _check_depth(source)
     try:
         json.loads(source.text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise source.error(error.pos, f"malformed JSON: {cause[0].lower()}{cause[1:]}") from None
-    except (RecursionError, ValueError):
-        raise source.error(0, "malformed JSON: nested too deeply, or a number is too long") from None
+    except ValueError:
+        raise source.error(0, "malformed JSON: a number is too long") from None
     return Node(source, 0)
+
+
+def _check_depth(source: Source) -> None:
+    """The decoder recurses."""
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(source.text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if depth > _MAX_DEPTH:
+            raise source.error(token.start(), f"lists and objects may be nested {_MAX_DEPTH} deep, and no deeper")
+
+
+def _after_separators(text: str, position: int) -> int:
+    separators = _SEPARATOR.match(text, position)
+    assert separators is not None
+    return separators.end()

@@ -1,9 +1,10 @@
 """`lanemask.launch`: runs a compiled kernel on NumPy arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from lanemask.core.errors import Error
 from lanemask.core.program import Program
 from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, Parameter, Stats
 from lanemask.runtime.host import HostPointer, checked_array, loaded, run_on_host
@@ -30,6 +31,9 @@ def launch(
     may issue `max_steps` instructions, and `perturb` moves approximate instructions by their documented error.
     A launch that does not fit the kernel, and a kernel that breaks a rule, raise `lanemask.Error`.
     """
+    _require(program, Program, "program takes what lanemask.compile returns")
+    _require(kernel, str, "kernel takes a kernel's name")
+    _require(args, Collection, "args takes a list with one value for each parameter")
     code = loaded(program)
     signature = find_kernel(code.signatures, kernel)
     check_argument_count(signature, len(args))
@@ -45,6 +49,11 @@ def launch(
         max_steps=max_steps,
         perturb=perturb,
     )
+
+
+def _require(value: object, kind: type, rule: str) -> None:
+    if not isinstance(value, kind):
+        raise Error(f"{rule}, not a value of type {type(value).__name__}")
 
 
 def _argument(value: object, index: int, parameter: Parameter) -> object:

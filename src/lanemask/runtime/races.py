@@ -13,7 +13,7 @@ from lanemask.core.errors import Error
 from lanemask.runtime.dispatch import coordinates
 from lanemask.runtime.faults import Fault, Note
 from lanemask.runtime.programs import LoadedProgram
-from lanemask.runtime.request import Pointer, Request
+from lanemask.runtime.request import Request
 from lanemask.runtime.watcher import Access, Locate
 
 
@@ -44,16 +44,9 @@ class _Rivals:
 
 def other_access(program: LoadedProgram, request: Request, race: Fault) -> Note | None:
     """None if what the kernel has stored so far makes the second run go another way."""
-    copies = {buffer: replace(buffer, data=buffer.data.copy()) for buffer in request.buffers if buffer.writable}
-    arguments = tuple(
-        replace(argument, buffer=copies[argument.buffer])
-        if isinstance(argument, Pointer) and argument.buffer in copies
-        else argument
-        for argument in request.arguments
-    )
-    rivals, others = _Rivals(request, race), tuple(copies.get(buffer, buffer) for buffer in request.other_buffers)
+    rivals = _Rivals(request, race)
     try:
-        program.run(replace(request, arguments=arguments, other_buffers=others, output=None, watcher=rivals))
+        program.run(replace(request.on_copies(), output=None, watcher=rivals))
     except Error as again:
         if again.message == race.message and rivals.last is not None:
             locate, work_item = rivals.last

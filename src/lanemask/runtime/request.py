@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Final, SupportsFloat, TextIO
 
@@ -72,6 +72,18 @@ class Request:
         pointers = [argument for argument in self.arguments if isinstance(argument, Pointer)]
         given = dict.fromkeys(pointer.buffer for pointer in pointers if pointer.buffer is not None)
         return [*given, *self.other_buffers]
+
+    def on_copies(self) -> "Request":
+        """The same launch, which leaves these buffers as they are."""
+        copies = {buffer: replace(buffer, data=buffer.data.copy()) for buffer in self.buffers if buffer.writable}
+        arguments = tuple(
+            replace(argument, buffer=copies[argument.buffer])
+            if isinstance(argument, Pointer) and argument.buffer in copies
+            else argument
+            for argument in self.arguments
+        )
+        others = tuple(copies.get(buffer, buffer) for buffer in self.other_buffers)
+        return replace(self, arguments=arguments, other_buffers=others)
 
     def argument_bytes(self, addresses: dict[Buffer, int]) -> tuple[bytes, ...]:
         """What the kernel receives, once a device has given each buffer an address."""

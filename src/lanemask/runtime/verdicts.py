@@ -47,13 +47,21 @@ def judge(name: str, buffer: NDArray[Any], expectation: Expectation | None) -> V
     lines = [f"{name}: WRONG, {len(wrong)} of {len(expected)} elements {complaint}"]
     for index in wrong[:_ELEMENTS_SHOWN]:
         place = ", ".join(str(coordinate) for coordinate in np.unravel_index(index, expectation.array.shape or (1,)))
-        shown, wanted = str(found[index]), str(expected[index])
+        shown, wanted = _shown(found, index), _shown(expected, index)
         if shown == wanted:  # NaNs that differ in their bits
             shown, wanted = (f"{shown} (0x{array[index].tobytes()[::-1].hex()})" for array in (found, expected))
         lines.append(f"  {name}[{place}] is {shown}, expected {wanted}")
     if len(wrong) > _ELEMENTS_SHOWN:
         lines.append(f"  and {len(wrong) - _ELEMENTS_SHOWN} more")
     return Verdict(False, "\n".join(lines))
+
+
+def _shown(array: NDArray[Any], index: int) -> str:
+    """What a kernel leaves in an array of text or dates need not be one."""
+    fields = [field[0] for field in (array.dtype.fields or {}).values()]
+    if all(dtype.base.kind in "biufc" for dtype in fields or [array.dtype]):
+        return str(array[index])
+    return f"bytes {array[index : index + 1].tobytes().hex()}"
 
 
 def _agreement(found: NDArray[Any], expected: NDArray[Any], tolerance: Tolerance | None) -> NDArray[np.bool_]:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lanemask.runtime.archives import as_archive
 from lanemask.runtime.floats import BFLOAT16
-from lanemask.runtime.launch_file import LaunchFile, as_archive
+from lanemask.runtime.launch_file import LaunchFile
 from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.programs import LoadedProgram
 from lanemask.runtime.request import Pointer, Request, Value
@@ -39,16 +40,9 @@ class Launch:
 
     def run(self, program: LoadedProgram, memory: GlobalMemory | None = None) -> Results:
         """The outputs, as flat arrays."""
-        copies = {buffer: replace(buffer, data=buffer.data.copy()) for buffer in self.request.buffers}
-        arguments = tuple(
-            replace(argument, buffer=copies[argument.buffer])
-            if isinstance(argument, Pointer) and argument.buffer is not None
-            else argument
-            for argument in self.request.arguments
-        )
-        others = tuple(copies[buffer] for buffer in self.request.other_buffers)
-        program.run(replace(self.request, arguments=arguments, other_buffers=others), memory=memory)
-        data = {copy.name: copy.data for copy in copies.values()}
+        request = self.request.on_copies()
+        program.run(request, memory=memory)
+        data = {buffer.name: buffer.data for buffer in request.buffers}
         return {name: data[name].view(output.dtype) for name, output in self.outputs.items()}
 
     def limited(self, max_steps: int) -> "Launch":
