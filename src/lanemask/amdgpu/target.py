@@ -66,6 +66,7 @@ class Subtarget(MachineTarget):
         self.vcc = registers.VCC_LO if self.wave_size == 32 else registers.VCC
         self.null = registers.NULL if self.wave_size == 32 else registers.NULL_64
         self.lds_limit = 1 << 15 if row.generation == 6 else 1 << 16  # bytes for one workgroup
+        self._named_classes: dict[str, RegisterClass] = {}
         self._has_vop3_literal = Feature.VOP3_LITERAL in self.features
         self._has_inverse_two_pi = Feature.INVERSE_TWO_PI in self.features
         self._tuple_alignment = 2 if Feature.ALIGNED_TUPLES in self.features else 1
@@ -85,7 +86,10 @@ class Subtarget(MachineTarget):
         return registers.find_register(name)
 
     def find_register_class(self, name: str) -> RegisterClass | None:
-        return registers.find_register_class(name)
+        found = self._named_classes.get(name) or registers.find_register_class(name)
+        if found is not None:
+            self._named_classes[name] = found
+        return found
 
     def find_immediate(self, text: str) -> int | None:
         from lanemask.amdgpu.isa.delays import spelled_delay

@@ -6,15 +6,16 @@ from lanemask.amdgpu.isa.opcodes import GcnOpcode
 from lanemask.amdgpu.isa.table import find_opcode
 
 _JOINED: Final = ("_XF32", "16X16X32_I8", "32X32X16_I8")  # LLVM's opcodes lack the last underscore
-_KNOWN: Final[dict[tuple[str, int, int, bool], GcnOpcode | None]] = {}
+_KNOWN: Final[dict[tuple[str, int, int, bool], GcnOpcode]] = {}
 
 
 def matrix_opcode(intrinsic: str, column: int, wave_size: int, prefers_tied: bool) -> GcnOpcode | None:
     """The generation's form on VGPRs. Where there is a choice, `prefers_tied` asks for the one in which C is D."""
     key = intrinsic, column, wave_size, prefers_tied
-    if key not in _KNOWN:
-        _KNOWN[key] = _find(intrinsic, column, wave_size, prefers_tied)
-    return _KNOWN[key]
+    found = _KNOWN.get(key) or _find(intrinsic, column, wave_size, prefers_tied)
+    if found is not None:
+        _KNOWN[key] = found
+    return found
 
 
 def _find(intrinsic: str, column: int, wave_size: int, prefers_tied: bool) -> GcnOpcode | None:

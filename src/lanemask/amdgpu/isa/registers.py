@@ -77,11 +77,14 @@ _AGPR_CLASSES: Final = _by_width(["agpr_32"], "areg_{}")
 
 
 def find_register_class(name: str) -> RegisterClass | None:
-    """LLVM also prints refinements, such as `sreg_32_and_sreg_32_xm0`. Each has the shape of its first part."""
+    """LLVM also prints refinements, such as `sreg_32_and_sreg_32_xm0`. Each has the shape of its first part.
+
+    A refinement is a new object on each call: `Subtarget` keeps those that its input names.
+    """
     general = _CLASSES.get(name.partition("_and_")[0].partition("_with_")[0])
     if general is None or general.name == name:
         return general
-    return _define_class(name, general.bank, general.width, 2 if "_align2" in name else general.alignment)
+    return RegisterClass(name, general.bank, general.width, 2 if "_align2" in name else general.alignment)
 
 
 def sgpr_class(width: int) -> RegisterClass:

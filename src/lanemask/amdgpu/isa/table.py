@@ -24,6 +24,7 @@ _FAMILIES: Final[dict[str, dict[str, list[GcnOpcode]]]] = {}  # the forms of a r
 _EXTENDED: Final[dict[str, list[GcnOpcode]]] = {}
 _OPCODES: Final[dict[str, GcnOpcode]] = {}
 _ABSENT: Final[set[str]] = set()  # names that were searched for in vain
+_MOST_ABSENT: Final = 5000  # as input may bring any number of them
 
 
 def opcode(name: str) -> GcnOpcode:
@@ -38,10 +39,10 @@ def find_opcode(name: str) -> GcnOpcode | None:
     found = _OPCODES.get(name)
     if found is None and name not in _ABSENT:
         found = _search(name)
-        if found is None:
-            _ABSENT.add(name)
-        else:
+        if found is not None:
             _OPCODES[name] = found
+        elif len(_ABSENT) < _MOST_ABSENT and len(name) <= 2 * _LONGEST_NAME:
+            _ABSENT.add(name)
     return found
 
 
