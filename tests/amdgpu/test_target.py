@@ -6,7 +6,7 @@ import pytest
 from lanemask.amdgpu import occupancy
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Unit
-from lanemask.amdgpu.isa.processors import PROCESSORS
+from lanemask.amdgpu.isa.processors import PROCESSORS, has_encoder
 from lanemask.amdgpu.isa.table import find_opcode, opcode
 from lanemask.amdgpu.target import DATA_LAYOUT, HSA_TRIPLE, Subtarget
 from lanemask.core.errors import Error
@@ -62,7 +62,7 @@ def test_the_data_layout_is_llcs():
     assert f'"{DATA_LAYOUT}"' in llc("gfx1030", "", "", "-stop-after=finalize-isel")
 
 
-@pytest.mark.parametrize("name", ["gfx1031", "gfx1034", "gfx1036", "gfx1151", "gfx1201", "gfx942"])
+@pytest.mark.parametrize("name", [name for name, row in PROCESSORS.items() if has_encoder(row)])
 def test_elf_numbers_are_llvms(name, tmp_path):
     judges.run(
         judges.llvm("llvm-mc"),

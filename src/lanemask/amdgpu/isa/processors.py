@@ -154,6 +154,8 @@ SWITCHES: Final = (
 )
 
 
+# The families that are compiled to machine code, by how their names begin. One belongs here once it has a column in the
+# instruction table, its caches in `passes/caches.py`, and its hazards in both the compiler and the emulator.
 _ENCODED: Final = ("gfx942", "gfx103", "gfx110", "gfx115", "gfx120")
 # The settings that a target id may fix, in its order, and where each lies in an ELF header's flags.
 _SETTINGS: Final = {Feature.SRAM_ECC: 10, Feature.XNACK: 8}
