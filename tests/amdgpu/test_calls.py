@@ -162,3 +162,17 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
     out = np.zeros(3, np.int32)
     harness.run_kernel(text, [out], block=1)
     assert out.tolist() == [0, 40, 48]
+
+
+@pytest.mark.parametrize(("stored", "address", "size"), [("null", 0, 1000), ("@own", 1000, 1004)])
+def test_lds_that_an_attribute_has_given_out_is_reserved(stored, address, size):
+    text = f"""
+@own = addrspace(3) global i32 poison
+define amdgpu_kernel void @k(ptr addrspace(1) %out) "amdgpu-lds-size"="1000,2000" {{
+  store volatile i32 1, ptr addrspace(3) inttoptr (i32 996 to ptr addrspace(3))
+  store ptr addrspace(3) {stored}, ptr addrspace(1) %out
+  ret void
+}}"""
+    out = np.ones(1, np.int32)
+    program = harness.run_kernel(text, [out], block=1)
+    assert (out[0], program.kernels["k"].lds) == (address, size)

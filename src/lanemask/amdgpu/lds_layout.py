@@ -1,12 +1,13 @@
 """Gives every LDS variable its address.
 
 A variable that a callable function names has one address in the whole module, and these come first, behind any
-whose address is given. Each kernel then packs its own behind those that it can reach. Dynamic LDS, declared with no
-size, begins where the static part ends.
+whose address is given. Each kernel then packs its own behind those that it can reach, and behind the bytes that its
+`"amdgpu-lds-size"` says are given out already. Dynamic LDS, declared with no size, begins where the static part ends.
 """
 
 from lanemask.amdgpu.abi import is_entry
 from lanemask.amdgpu.call_graph import CallGraph
+from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Function, Global, Variable
@@ -16,7 +17,11 @@ class LdsLayout:
     def __init__(self, calls: CallGraph) -> None:
         self._shared: dict[Global, int] = {}
         self._own: dict[Function, dict[Global, int]] = {}
-        self.sizes = {function: 0 for function in calls.needs if is_entry(function)}  # of each kernel's static part
+        self.sizes = {  # of each kernel's static part
+            function: attribute_integer(function, "amdgpu-lds-size", 0)
+            for function in calls.needs
+            if is_entry(function)
+        }
         if calls.has_lds:
             self._place(calls)
 
@@ -33,7 +38,8 @@ class LdsLayout:
             if is_entry(function)
         }
         for kernel, variables in reached.items():
-            start = max([0] + [self._shared[each] + _size(each) for each in variables if each in self._shared])
+            ends = [self._shared[each] + _size(each) for each in variables if each in self._shared]
+            start = max([self.sizes[kernel], *ends])
             self._own[kernel] = {}
             self.sizes[kernel] = _pack(
                 [each for each in variables if each not in self._shared], start, self._own[kernel]
