@@ -205,7 +205,7 @@ def test_an_instruction_that_cannot_fit_is_refused():
         %4:vreg_128 = GLOBAL_LOAD_DWORDX4 %p, 0, 0, implicit $exec
         GLOBAL_STORE_DWORDX4 %p, %4, 0, 0, implicit $exec
         S_ENDPGM 0"""
-    with pytest.raises(Error, match="needs more than the 4 vector registers"):
+    with pytest.raises(Error, match=r"this instruction needs 6 VGPRs at once, and @\w+ has 4 free"):
         allocate(machine_function(body), (5, 0))
 
 

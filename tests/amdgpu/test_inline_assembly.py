@@ -72,3 +72,52 @@ def test_operands_reach_the_text(case):
 def test_bad_assembly_is_a_located_error(assembly, message):
     with pytest.raises(Error, match=rf":5:\d+: error: .*{message}"):
         harness.compile_checked(kernel(f"%r = call i32 asm {assembly}()"))
+
+
+ACROSS_THE_STACK = """%stack = alloca [4000 x i32], addrspace(5)
+  %cell = getelementptr i32, ptr addrspace(5) %stack, i32 %n
+  store volatile i32 %lane, ptr addrspace(5) %cell
+  {}
+  %r = load volatile i32, ptr addrspace(5) %cell"""
+CALLEE = """
+define void @f() noinline {{
+  {}
+  ret void
+}}"""
+CLOBBER = 'call void asm sideeffect "s_mov_b32 s0, 0", "~{s0}"()'
+PINNED = 'call void asm sideeffect "", "{s[2:3]}"(i64 0)'
+USES_STACK = "%own = alloca i32, addrspace(5)\nstore volatile i32 1, ptr addrspace(5) %own"
+
+
+@pytest.mark.parametrize("line", [CLOBBER, PINNED, CLOBBER + "\ncall void @f()"])
+def test_a_kernel_moves_its_scratch_descriptor_out_of_the_way(line):
+    out = np.zeros(64, np.int32)
+    harness.run_kernel(kernel(ACROSS_THE_STACK.format(line)) + CALLEE.format(USES_STACK), [out, 11])
+    np.testing.assert_array_equal(out, LANE)
+
+
+@pytest.mark.parametrize("line", [CLOBBER, PINNED])
+def test_a_function_may_not_overwrite_its_callers_descriptor(line):
+    with pytest.raises(Error, match=r":3:3: error: inline assembly cannot change s0 to s3 here"):
+        harness.compile_checked(CALLEE.format(line))
+
+
+@pytest.mark.parametrize(
+    ("clobber", "message"),
+    [
+        ("s105", "@k needs 106 SGPRs, and gfx942 allows 102"),
+        ("v128", "@k needs 129 VGPRs in a workgroup of 1024, and gfx942 allows 128"),
+        ("a127", "@k needs 132 VGPRs in a workgroup of 1024, and gfx942 allows 128"),
+    ],
+)
+def test_a_register_beyond_the_limit_is_an_error_with_both_figures(clobber, message):
+    body = f'%r = call i32 asm sideeffect "", "=v,~{{{clobber}}}"()'
+    with pytest.raises(Error, match=message):
+        harness.compile_checked(kernel(body), "gfx942")
+
+
+def test_operands_beyond_the_budget_are_an_error_with_both_figures():
+    results = ", ".join(["<32 x i32>"] * 5)
+    body = f'%all = call {{{results}}} asm sideeffect "", "=v,=v,=v,=v,=v"()\n%r = add i32 %n, 1'
+    with pytest.raises(Error, match=r":5:\d+: error: this instruction needs 160 VGPRs at once, and @k has 12\d free"):
+        harness.compile_checked(kernel(body))

@@ -34,6 +34,7 @@ class Needs:
         self.lds: dict[Variable, None] = {}
         self.callers: list[Function] = []
         self.calls_unknown_code = False
+        self.assembly: list[Instruction] = []  # its own inline assembly
         self.reads_return_address = False  # its own, so this need is not passed on
 
 
@@ -83,7 +84,9 @@ class CallGraph:
             needs.reads_return_address |= callee.intrinsic == "llvm.returnaddress"
         elif callee is not None and callee in self.needs:
             self.needs[callee].callers.append(call.block.function)
-        elif not isinstance(call.operands[-1], InlineAssembly):
+        elif isinstance(call.operands[-1], InlineAssembly):
+            needs.assembly.append(call)
+        else:
             needs.inputs |= self.inputs_of_call(call)
             needs.calls_unknown_code = True
 

@@ -5,7 +5,8 @@ from typing import Final
 from lanemask.amdgpu.isa.registers import sgpr
 from lanemask.mir.model import NO_REGISTER, Function, FunctionInfo, Register
 
-BUILT_DESCRIPTOR: Final = sgpr(96, 4)  # out of the way of every argument and result, and kept across calls
+# The scratch descriptor's place where s0 to s3 are taken: past every argument and result, and kept across calls.
+BUILT_DESCRIPTOR: Final = sgpr(96, 4)
 
 
 class Input:
@@ -46,7 +47,7 @@ class GcnFunctionInfo(FunctionInfo):
 
     @property
     def builds_descriptor(self) -> bool:
-        """Whether its prologue must make the scratch descriptor, as only HSA preloads one."""
+        """Whether its prologue must put the scratch descriptor in place: only HSA preloads one, and only in s0."""
         return self.is_entry and self.scratch_descriptor is BUILT_DESCRIPTOR
 
 

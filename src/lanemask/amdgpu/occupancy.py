@@ -151,9 +151,13 @@ def accumulator_limit(target: Subtarget, function: Function, needs_agprs: bool =
     return min(_vector_budget(target, function) - vgprs, _limit_of_each_kind(target, function))
 
 
+def addressable_sgprs(target: Subtarget) -> int:
+    return 106 if target.generation >= 10 else 102 if target.generation >= 8 else 104
+
+
 def scalar_register_limit(target: Subtarget, function: Function) -> int:
     """The allocator keeps to s0 up to one below this. `vcc` comes on top."""
-    limit = 106 if target.generation >= 10 else 102 if target.generation >= 8 else 104
+    limit = addressable_sgprs(target)
     if target.generation < 10:
         limit = min(limit, _SHARED_SGPRS // requested_waves(target, function)[0] - extra_sgprs(target, True))
     limits = [limit, target.options.max_scalar_registers, *attribute_numbers(function, "amdgpu-num-sgpr")]

@@ -19,7 +19,7 @@ from lanemask.amdgpu.allocate.extraction import Extraction
 from lanemask.amdgpu.allocate.files import accumulator_file, keep_spare
 from lanemask.amdgpu.allocate.liveness import find_liveness
 from lanemask.amdgpu.allocate.movers import ScalarMover, VectorMover, slots_needed
-from lanemask.amdgpu.allocate.program import NOWHERE, Program, Value, Web
+from lanemask.amdgpu.allocate.program import NOWHERE, Program, Step, Value, Web
 from lanemask.amdgpu.allocate.rewriting import add_live_ins, rewrite
 from lanemask.amdgpu.allocate.segments import is_overcrowded, make_segments
 from lanemask.amdgpu.allocate.spilling import CLOSE, spill
@@ -27,6 +27,7 @@ from lanemask.amdgpu.convention import members, scalars_to_preserve
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, agpr, sgpr, vgpr
 from lanemask.amdgpu.target import subtarget_of
+from lanemask.core.errors import Error
 from lanemask.core.passes import Form
 from lanemask.ir.layout import align_up
 from lanemask.mir.manager import MachineModulePass
@@ -47,10 +48,28 @@ def _fit(function: Function, program: Program) -> Assignment:
         rounds += 1
         stuck = assignment.failed if rounds % 2 else _banish(assignment.failed)
         if stuck and not _add_slack(program, stuck):
-            kind = {0: "scalar", FIRST_VGPR: "vector", FIRST_AGPR: "accumulation"}[program.file.first_unit]
-            count = program.file.allowed.bit_count()
-            raise function.source.error(f"an instruction needs more than the {count} {kind} registers that are free")
+            raise _shortage(function, program)
     return assignment
+
+
+def _shortage(function: Function, program: Program) -> Error:
+    """Blames the instruction whose operands take the most registers."""
+    kind = {0: "SGPRs", FIRST_VGPR: "VGPRs", FIRST_AGPR: "AGPRs"}[program.file.first_unit]
+    free = program.file.allowed.bit_count()
+    greediest = max([step for region in program.regions for step in region.steps], key=_demand)
+    needed = _demand(greediest)
+    message = f"this instruction needs {needed} {kind} at once, and @{function.name} has {free} free"
+    if needed <= free:
+        message += ", but not with the alignment and the fixed registers that its operands ask for"
+    instruction = greediest.instruction
+    return function.source.error(message) if instruction is None else instruction.error(message)
+
+
+def _demand(step: Step) -> int:
+    """Results may take the registers of sources, unless they are written early."""
+    read = len({value for site in step.reads for value in site.values})
+    early = sum([len(site.values) for site in step.writes if site.is_early])
+    return max(read + early, sum([len(site.values) for site in step.writes]))
 
 
 def _try_to_assign(program: Program, lists_failures: bool) -> Assignment:
@@ -155,7 +174,9 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
         untouched &= ~(1 << vectors.file.spare)
     holders = members(untouched)[:holder_count] if holder_count else []
     if len(holders) < holder_count:
-        raise function.source.error("no vector register is left to spill the scalar ones to")
+        raise function.source.error(
+            f"@{function.name} needs {holder_count} VGPRs to spill its SGPRs to, and has {len(holders)} free"
+        )
     info.whole_wave_registers = [vgpr(number) for number in holders]
     if not info.is_entry:
         clobbers.record(function, untouched)

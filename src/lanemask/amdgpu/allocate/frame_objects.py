@@ -125,7 +125,9 @@ def place_objects(function: Function) -> None:
         return
     elimination = _Elimination(function)
     if frame.size > elimination.scratch.limit:
-        raise function.source.error(f"a stack frame of {frame.size} bytes is above {elimination.scratch.limit}")
+        raise function.source.error(
+            f"@{function.name} needs a stack frame of {frame.size} bytes, and the limit is {elimination.scratch.limit}"
+        )
     for instruction in function.instructions():
         index = 0
         while index < len(instruction.operands):

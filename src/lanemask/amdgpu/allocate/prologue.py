@@ -96,7 +96,9 @@ class _CalleeFrame:
         holder_count = (len(self.scalars) + self.target.wave_size - 1) // self.target.wave_size
         free = members(Clobbers().preserved_by_all(calls_in(function)) & ~(named >> FIRST_VGPR))
         if len(free) < holder_count:
-            raise function.source.error("no vector register is left to save the scalar ones in")
+            raise function.source.error(
+                f"@{function.name} needs {holder_count} VGPRs to save its caller's SGPRs in, and has {len(free)} free"
+            )
         self.holders = [vgpr(number) for number in free[:holder_count]]
         self.whole = info.whole_wave_registers = info.whole_wave_registers + self.holders
         preserved = [vgpr(number) for number in members(written >> FIRST_VGPR & PRESERVED_VECTORS)]

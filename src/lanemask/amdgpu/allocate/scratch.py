@@ -183,10 +183,13 @@ class _BufferScratch(Scratch):
         info = info_of(self.function)
         inputs = info.inputs
         wave_offset = inputs.get(Input.SCRATCH_WAVE_OFFSET)
-        has_descriptor = info.builds_descriptor or inputs.get(Input.PRIVATE_SEGMENT_BUFFER) is SCRATCH_DESCRIPTOR
-        if wave_offset is None or not has_descriptor:
+        is_preloaded = inputs.get(Input.PRIVATE_SEGMENT_BUFFER) is SCRATCH_DESCRIPTOR
+        if wave_offset is None or not (is_preloaded or info.builds_descriptor):
             raise self.function.source.error("a stack without a preloaded descriptor and wave offset is not supported")
-        if info.builds_descriptor:
+        if info.builds_descriptor and is_preloaded:
+            for half in (0, 2):
+                at.assign("S_MOV_B64", sgpr(info.scratch_descriptor.number + half, 2), [sgpr(half, 2).use()])
+        elif info.builds_descriptor:
             (self._load_descriptor if self.target.is_pal else self._link_descriptor)(at, info.scratch_descriptor)
         flat = inputs.get(Input.FLAT_SCRATCH_INIT)
         if flat is not None:

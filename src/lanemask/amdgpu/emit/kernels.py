@@ -10,6 +10,7 @@ from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.kernarg import KernargLayout, code_object_version
 from lanemask.amdgpu.occupancy import (
     ACCUMULATOR_ALIGNMENT,
+    addressable_sgprs,
     fewest_vgprs,
     launchable_vgprs,
     max_workgroup_size,
@@ -156,6 +157,7 @@ def check_limits(entry: Function, resources: Resources) -> None:
     for used, limit, what in (
         (info_of(entry).lds_size, target.lds_limit, "bytes of LDS"),
         (resources.footprint, launchable_vgprs(target, source), f"VGPRs in a workgroup of {workgroup}"),
+        (resources.numbered_sgprs, addressable_sgprs(target), "SGPRs"),
         (resources.stack, wave_scratch // target.wave_size, "bytes of scratch for each work-item"),
     ):
         if used > limit:

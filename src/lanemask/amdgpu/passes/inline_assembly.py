@@ -9,11 +9,13 @@ be added afterwards. Labels, directives and branches are refused. One walk.
 
 from typing import Final
 
+from lanemask.amdgpu.convention import grows_stack
+from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.inline_assembly import groups_of
 from lanemask.mir.manager import MachinePass
-from lanemask.mir.model import Function, Instruction, Kind, Role, symbolic
+from lanemask.mir.model import NO_REGISTER, Function, Instruction, Kind, Role, symbolic
 from lanemask.mir.opcodes import INLINEASM
 
 
@@ -21,13 +23,27 @@ def expand_inline_assembly(function: Function) -> None:
     for instruction in function.instructions():
         if instruction.opcode is INLINEASM:
             following = instruction.next
-            for parsed in _statements(instruction):
+            statements = _statements(instruction)
+            _spare_descriptor(instruction, statements)
+            for parsed in statements:
                 # It may read any register, whether or not the compiler knows of a value there.
                 operands = [
                     each.register.operand(each.flags | Role.UNDEF) if each.is_use else each for each in parsed.operands
                 ]
                 instruction.block.insert(instruction.derive(parsed.opcode, operands), following)
             instruction.set_operand(0, symbolic(Kind.EXTERNAL, ""))
+
+
+def _spare_descriptor(assembly: Instruction, statements: list[Instruction]) -> None:
+    """A function shares its scratch descriptor with its caller. An input that is pinned there overwrites it too."""
+    function = assembly.block.function
+    info = info_of(function)
+    descriptor = info.scratch_descriptor
+    if descriptor is NO_REGISTER or (info.is_entry and not function.frame.size and not grows_stack(function)):
+        return
+    if assembly.reads(descriptor) or any(statement.writes(descriptor) for statement in statements):
+        registers = f"s{descriptor.number} to s{descriptor.number + descriptor.width - 1}"
+        raise assembly.error(f"inline assembly cannot change {registers} here: they hold the scratch descriptor")
 
 
 def _statements(assembly: Instruction) -> list[Instruction]:

@@ -15,7 +15,7 @@ from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.lds_layout import LdsLayout
 from lanemask.amdgpu.select import addresses, atomics, booleans, calls, casts, floats, inputs, integers, memory, shaders
 from lanemask.amdgpu.select.branches import Branches
-from lanemask.amdgpu.select.inline_assembly import select_assembly
+from lanemask.amdgpu.select.inline_assembly import assembly_names, select_assembly
 from lanemask.amdgpu.select.intrinsics import Rule, select_intrinsic
 from lanemask.amdgpu.select.selector import Selector
 from lanemask.amdgpu.target import subtarget_of
@@ -73,7 +73,8 @@ def _receive(select: Selector) -> None:
     info = info_of(select.function)
     info.is_entry = is_entry(source)
     if not select.target.has(Feature.FLAT_SCRATCH):
-        info.scratch_descriptor = BUILT_DESCRIPTOR if info.is_entry and not select.target.is_hsa else SCRATCH_DESCRIPTOR
+        is_displaced = info.is_entry and (not select.target.is_hsa or assembly_names(select, SCRATCH_DESCRIPTOR))
+        info.scratch_descriptor = BUILT_DESCRIPTOR if is_displaced else SCRATCH_DESCRIPTOR
     info.stack_pointer, info.frame_pointer = STACK_POINTER, FRAME_POINTER
     strings = source.attributes.strings
     denormals = strings.get("denormal-fp-math", "ieee")

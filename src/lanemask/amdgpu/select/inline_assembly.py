@@ -56,6 +56,18 @@ def select_assembly(select: Selector, call: Instruction, code: InlineAssembly) -
     select.define(call, [part for index, each in enumerate(written) for part in _result(select, each, results[index])])
 
 
+def assembly_names(select: Selector, register: Register) -> bool:
+    """Whether a constraint of the function's inline assembly names any part of it."""
+    for call in select.calls.needs[select.source].assembly:
+        code = call.operands[-1]
+        assert isinstance(code, InlineAssembly)
+        for constraint in code.constraints.split(","):
+            name = constraint.lstrip("=&~")
+            if regex(_NUMBERED).fullmatch(name) and _named(select, call, name).overlaps(register):
+                return True
+    return False
+
+
 def _input(
     select: Selector,
     call: Instruction,
