@@ -42,6 +42,7 @@ class HostPointer(NamedTuple):
     writable: bool = True
     suffix: bytes = b""  # as in `Pointer`
     stays_misaligned: bool = False  # else it is aligned, as a copy on a GPU would be
+    allows_overhang: bool = True  # as in `Buffer`
 
 
 def loaded(program: Program) -> LoadedProgram:
@@ -130,6 +131,7 @@ def point_into_buffers(hosts: dict[int, HostPointer]) -> dict[int, Pointer]:
         name = " and ".join(dict.fromkeys(host.name for host in (anchor, *members)))
         skew = anchor.address % _WIDEST_ACCESS * anchor.stays_misaligned
         buffer = Buffer(name, _host_bytes(start, end), anchor.writable, anchor.address - start, skew)
+        buffer.allows_overhang = anchor.allows_overhang
         pointers |= {index: Pointer(buffer, host.address - start, host.suffix) for index, host in group.items()}
     return pointers
 

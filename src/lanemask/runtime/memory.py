@@ -93,13 +93,16 @@ class ByteArray:
 
 
 class Allocation(ByteArray):
-    def __init__(self, name: str, address: int, data: Bytes, writable: bool, anchor: int) -> None:
+    def __init__(
+        self, name: str, address: int, data: Bytes, writable: bool, anchor: int, allows_overhang: bool
+    ) -> None:
         super().__init__(data)
         self.name = name
         self.address = address
         self.end = address + len(data)
         self.writable = writable
         self.anchor = anchor
+        self.allows_overhang = allows_overhang  # of a widened load, as `overhangs.py` explains
         self.before_load: Callable[[Indices], None] | None = None  # takes the offsets; for what the host answers in
 
     def outside(self, address: int, size: int, verb: str) -> Cause:
@@ -126,6 +129,7 @@ class GlobalMemory:
         anchor: int = 0,
         skew: int = 0,
         address: int | None = None,
+        allows_overhang: bool = True,
     ) -> Allocation:
         """Give an address to `data`, a contiguous array of bytes that stores then change in place.
 
@@ -137,7 +141,8 @@ class GlobalMemory:
             boundary = ((self._top + len(data)) // _FOUR_GIB + 3) * _FOUR_GIB
             address = boundary - len(data) // 2 // alignment * alignment - (anchor - skew) % alignment
             self._top = address + len(data)
-        allocation, place = Allocation(name, address, data, writable, anchor), bisect_right(self._starts, address)
+        allocation = Allocation(name, address, data, writable, anchor, allows_overhang)
+        place = bisect_right(self._starts, address)
         self.allocations.insert(place, allocation)
         self._starts.insert(place, address)
         return allocation
@@ -151,19 +156,6 @@ class GlobalMemory:
                 return allocation.gather(offset, size)
             data[lanes] = allocation.gather(offset, size)
         return data
-
-    def load_widened(self, address: NDArray[np.uint64], size: int) -> tuple[Bytes, Bytes | None]:
-        """Compilers widen a load up to its alignment, so an aligned one may overhang its allocation into garbage."""
-        try:
-            return self.load(address, size), None
-        except LaneFault:
-            pass
-        data, undefined = np.zeros((len(address), size), np.uint8), np.zeros((len(address), size), np.uint8)
-        for lane in range(len(address)):
-            inside = self._load_what_fits(address[lane : lane + 1], size, lane)
-            data[lane, : len(inside)] = inside
-            undefined[lane, len(inside) :] = 0xFF
-        return data, undefined
 
     def store(self, address: NDArray[np.uint64], data: Bytes, undefined: Bytes | None = None) -> None:
         forbid(undefined, "an uninitialised value is stored to global memory")
@@ -179,15 +171,6 @@ class GlobalMemory:
 
     def note_access(self, threads: Indices, address: NDArray[np.uint64], size: int, is_store: bool) -> None:
         """The executors of IR and PTX tell who makes each plain access, for a subclass that looks for races."""
-
-    def _load_what_fits(self, address: NDArray[np.uint64], size: int, lane: int) -> Bytes:
-        causes = []
-        for length in range(size, 0 if address[0] % size == 0 else size - 1, -1):
-            try:
-                return self.load(address, length).ravel()
-            except LaneFault as fault:
-                causes.append(fault.cause)
-        raise LaneFault(lane, causes[0])
 
     def _locate(
         self, address: NDArray[np.uint64], size: int, verb: str

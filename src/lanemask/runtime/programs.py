@@ -51,6 +51,7 @@ class LoadedProgram:
                 anchor=buffer.anchor,
                 skew=buffer.skew,
                 address=buffer.address,
+                allows_overhang=buffer.allows_overhang,
             ).address
             for buffer in request.buffers
         }

@@ -34,6 +34,7 @@ class Buffer:
     anchor: int = 0  # the emulator aligns this byte, and counts a fault's offset from it
     skew: int = 0  # how far past an aligned address that byte lies instead
     address: int | None = None  # where it must be, if a kernel finds it by a number
+    allows_overhang: bool = True  # False if the code is known to widen no load of it
 
 
 @dataclass(frozen=True)

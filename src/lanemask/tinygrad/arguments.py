@@ -31,8 +31,9 @@ def numpy_type(dtype: DType) -> np.dtype[np.generic]:
 
 
 def _pointer(name: str, buffer: Bytes) -> HostPointer:
+    """lanemask widens only the loads of constant memory, so a load that overhangs is the kernel's own."""
     start = buffer.ctypes.data
-    return HostPointer(name, start, start, start + len(buffer), stays_misaligned=True)
+    return HostPointer(name, start, start, start + len(buffer), stays_misaligned=True, allows_overhang=False)
 
 
 def _scalar(value: object, dtype: DType) -> bytes:

@@ -24,7 +24,6 @@ _FLOATS: Final[dict[str, np.dtype[Any]]] = {
     "fp64": np.dtype(np.float64),
 }
 BYTE: Final = np.dtype(np.uint8)
-_WORD: Final = 4
 _NVIDIA_GRID_SIDE: Final = 65535
 _INTEGER: Final = re.compile(r"([iu])(1|8|16|32|64)")
 
@@ -70,7 +69,6 @@ class Arguments:
         metadata: Any,
         grid: Extent,
         given: Sequence[object],
-        has_narrow_atomics: bool,
         point_at: Callable[[str, Any], HostPointer] = host_pointer,
     ) -> None:
         if metadata.num_ctas > 1:
@@ -86,7 +84,6 @@ class Arguments:
         self._elements: dict[int, np.dtype[Any]] = {}
         self._metadata = metadata
         self._grid = grid
-        self._has_narrow_atomics = has_narrow_atomics
         self._point_at = point_at
         self._descriptors = iter(getattr(metadata, "tensordesc_meta", None) or [])
         for (name, type), value in zip(signature.items(), given, strict=True):
@@ -122,10 +119,12 @@ class Arguments:
 
     def _add_pointer(self, name: str, element: str, tensor: Any, suffix: bytes = b"") -> None:
         self._elements[len(self._values)] = numpy_type(element) or BYTE
-        pointer = None if tensor is None else self._point_at(name, tensor)
-        if pointer and self._has_narrow_atomics:
-            pointer = _in_whole_words(pointer)
-        self._values.append(pointer and pointer._replace(suffix=suffix, stays_misaligned=True))  # as a GPU's view does
+        if tensor is None:
+            self._values.append(None)
+            return
+        # A view on a GPU is no better aligned, and lanemask widens only the loads of constant memory.
+        pointer = self._point_at(name, tensor)
+        self._values.append(pointer._replace(suffix=suffix, stays_misaligned=True, allows_overhang=False))
 
     def _add_descriptor(self, name: str, type: str, descriptor: Any) -> None:
         """Where the target has no tensor maps, the kernel takes the descriptor's fields."""
@@ -138,13 +137,6 @@ class Arguments:
         else:
             self._add_pointer(name, element, descriptor.base, _tensor_map(name, descriptor, layout))
         self._values += [_scalar(name, "i32", size) for size in shape] + [_scalar(name, "i64", n) for n in strides]
-
-
-def _in_whole_words(pointer: HostPointer) -> HostPointer:
-    """An atomic on less than a word is made on the aligned word around it, and leaves the rest of that as it was."""
-    if not pointer.writable or pointer.start == pointer.end:
-        return pointer
-    return pointer._replace(start=pointer.start & -_WORD, end=pointer.end + -pointer.end % _WORD)
 
 
 def _tensor_map(name: str, descriptor: Any, layout: dict[str, Any]) -> bytes:

@@ -64,9 +64,7 @@ def checked_launchers(make_launcher: Callable[[Any, Any], Any], max_steps: int) 
             if x and y and z:
                 given = rest[6:]  # after the stream, the function, two kinds of metadata and two hooks
                 copies = _HostCopies()
-                arguments = Arguments(
-                    source.signature, metadata, (x, y, z), given, stages.has_narrow_atomics, copies.point_at
-                )
+                arguments = Arguments(source.signature, metadata, (x, y, z), given, copies.point_at)
                 checker.check(arguments.request(checker.signature, max_steps), arguments.types)
             return launch_on_device(x, y, z, *rest)
 

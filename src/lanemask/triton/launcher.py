@@ -28,7 +28,7 @@ class EmulatedKernel:
         if 0 in grid:
             return Stats()
         self._program = self._program or self._load(binary)
-        arguments = Arguments(self._signature, self._metadata, grid, given, self._stages.has_narrow_atomics)
+        arguments = Arguments(self._signature, self._metadata, grid, given)
         request = arguments.request(self._program.signatures[self._metadata.name], max_steps)
         others = addressed_buffers(request) if self._stages.makes_pointers else {}
         request = replace(request, other_buffers=tuple(others))

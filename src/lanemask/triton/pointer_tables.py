@@ -49,14 +49,17 @@ def _live_memory() -> Iterator[tuple[str, HostPointer]]:
     held = gc.get_referents(*[each for each in objects if type(each) is list or type(each) is tuple])
     for array in [each for each in held if type(each) is np.ndarray and each.size and _is_writeable(each)]:
         start, end = byte_bounds(array)
-        yield str(array.dtype), HostPointer("", start, start, end)
+        yield str(array.dtype), HostPointer("", start, start, end, allows_overhang=False)
     if torch is None:
         return
     kinds = torch.Tensor, torch.nn.Parameter
     for tensor in [each for each in objects if type(each) in kinds]:
         if tensor.is_cpu and torch._C._has_storage(tensor) and tensor.numel():
             start, size = tensor.untyped_storage().data_ptr(), tensor.untyped_storage().nbytes()
-            yield str(tensor.dtype).removeprefix("torch."), HostPointer("", start, start, start + size)
+            yield (
+                str(tensor.dtype).removeprefix("torch."),
+                HostPointer("", start, start, start + size, allows_overhang=False),
+            )
 
 
 def _is_writeable(array: NDArray[Any]) -> bool:

@@ -1,6 +1,5 @@
 """Puts lanemask in the place of LLVM's code generators, among the stages of a Triton compilation."""
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -131,10 +130,6 @@ class CachedStages:
     def makes_pointers(self) -> bool:
         """Whether the kernel casts an integer to a pointer."""
         return "tt.int_to_ptr" in self.text("ttgir")
-
-    @cached_property
-    def has_narrow_atomics(self) -> bool:
-        return re.search(r"atomic_(rmw|cas) .*[<x](b?f16|i16|i8)\b", self.text("ttgir")) is not None
 
     def text(self, stage: str) -> str:
         path = self._cache.get_file(f"{self._stem}.{stage}")

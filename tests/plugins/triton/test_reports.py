@@ -35,6 +35,18 @@ def test_a_missing_mask(target):
 
 
 @triton.jit
+def copy_without_load_mask(x, out, n):
+    i = tl.arange(0, 256)
+    tl.store(out + i, tl.load(x + i), i < n)
+
+
+def test_a_missing_mask_whose_overrun_stays_inside_one_vector(vendor):
+    with pytest.raises(lanemask.Fault, match="16-byte load at offset 1008 is outside buffer x") as caught:
+        copy_without_load_mask[(1,)](torch.zeros(255), torch.zeros(256), 240, num_warps=1)
+    assert_blames(caught.value, "tl.load(x + i)")
+
+
+@triton.jit
 def differences(x, out):
     i = tl.arange(0, 128)
     tl.store(out + i, tl.load(x + i) - tl.load(x + (i - 1)))

@@ -1,7 +1,8 @@
 """Code as the executor sees it: the instruction at an address, and its name in a message."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Final
 
@@ -76,18 +77,22 @@ class Code(ABC):
         An atomic load of LDS is encoded as a plain one. This finds the first guess of a compare-and-swap loop,
         and the look that tells whether an update is needed.
         """
-        try:
+        return any(opcode.unit & (Unit.DS | Unit.FLAT) for opcode in self._atomics_after(address))
+
+    def prepares_swap(self, address: int) -> bool:
+        """Likewise, for a compare-and-swap that can reach global memory."""
+        return any("CMPSWAP" in opcode.base for opcode in self._atomics_after(address))
+
+    def _atomics_after(self, address: int) -> Iterator[GcnOpcode]:
+        with suppress(WaveFault):  # the code ends
             address = self.fetch(address)[1]
             for _ in range(_FARTHEST_UPDATE):
                 instruction, address = self.fetch(address)
                 opcode = instruction.opcode
                 if opcode.name.startswith(("S_BARRIER", "S_ENDPGM", "S_SETPC")):
-                    return False
-                if isinstance(opcode, GcnOpcode) and opcode.has(Fact.ATOMIC) and opcode.unit & (Unit.DS | Unit.FLAT):
-                    return True
-        except WaveFault:
-            pass
-        return False
+                    return
+                if isinstance(opcode, GcnOpcode) and opcode.has(Fact.ATOMIC):
+                    yield opcode
 
 
 class _RememberingDecoder(Decoder):

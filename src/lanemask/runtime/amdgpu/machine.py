@@ -67,6 +67,7 @@ class Machine:
         self.polls = 0  # accesses that could be a spin lock's
         self.incoming: list[tuple[Access, Array, Array]] = []  # loads to LDS, with their lanes' waves and words
         self.late_store = -1  # the address of an LDS store that was still outstanding at the last barrier
+        self.overhang: str | None = None  # the last load that found garbage past an allocation's end
         self.scoreboard.reset()
 
     def stop(self) -> None:

@@ -19,6 +19,7 @@ from lanemask.runtime.amdgpu.layers import ZERO, if_any
 from lanemask.runtime.amdgpu.machine import Machine
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves, virtual_unit
 from lanemask.runtime.floats import Array
+from lanemask.runtime.lazy import lazy
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW
 
 Shadowed = tuple[Array, Array | None]
@@ -115,6 +116,14 @@ class Site:
 
     def unmodelled(self, what: str = "") -> WaveFault:
         return WaveFault(f"the emulator does not model {self.opcode.base.lower()}{what and ' with '}{what}")
+
+    @lazy
+    def prepares_atomic(self) -> bool:
+        return self.machine.code.prepares_atomic(self.address)
+
+    @lazy
+    def prepares_swap(self) -> bool:
+        return self.machine.code.prepares_swap(self.address)
 
     def used(self, operand: Operand) -> range:
         self.reads.update(units := units_of(operand))

@@ -8,7 +8,11 @@ from lanemask.runtime.faults import Cause, Facts, Fault, facts_of
 
 def report(machine: Machine, fault: WaveFault, cohort: Cohort, address: int) -> Fault:
     group, wave = divmod(int(cohort.waves[fault.row]), machine.waves_per_group)
-    cause = _explain_race(machine, fault.cause, group, address) if facts_of(fault.cause).rival else fault.cause
+    cause = fault.cause
+    if facts_of(cause).rival:
+        cause = _explain_race(machine, cause, group, address)
+    elif machine.overhang is not None and "an uninitialised value" in cause:
+        cause = f"{cause}; it may come from an earlier load that ran past an end: {machine.overhang}"
     lane, barrier = _first_active(cohort, fault.row) if fault.lane is None else fault.lane, facts_of(cause).barrier
     return Fault(
         cause,

@@ -8,6 +8,7 @@ from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
 from lanemask.runtime.amdgpu.layers import if_any
 from lanemask.runtime.amdgpu.operands import Action, Shadowed, Site
+from lanemask.runtime.amdgpu.spaces import load_global
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 from lanemask.runtime.faults import LaneFault
 from lanemask.runtime.floats import Array
@@ -28,7 +29,7 @@ def bind_scalar_load(site: Site) -> Action:
     def load(address: Array, size: int, rows: Array | slice) -> Shadowed:
         forbid_in_waves(address & low_bits, misaligned)
         try:
-            return machine.memory.load_widened(address[rows, 0], size)
+            return load_global(site, address[rows, 0], size)
         except LaneFault as fault:
             raise WaveFault(fault.cause, int(np.arange(len(address))[rows][fault.index])) from fault
 

@@ -1,14 +1,16 @@
 """The three memories behind one interface, for the part of an instruction's access that falls in each."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Final, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from lanemask.runtime import overhangs
 from lanemask.runtime.amdgpu.lanes import Lanes, in_wave_set
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Shadowed
+from lanemask.runtime.amdgpu.operands import Shadowed, Site
 from lanemask.runtime.amdgpu.waits import Access
 from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import LaneFault, first_lane
@@ -18,8 +20,20 @@ from lanemask.runtime.memory import Update
 EVERY_LANE: Final = slice(None)
 
 
+def load_global(site: Site, address: Array, size: int) -> Shadowed:
+    machine, memory = site.machine, site.machine.memory
+    try:
+        return memory.load(address, size), None
+    except LaneFault as fault:
+        overhang = fault.cause
+    if size == overhangs.WORD and site.prepares_swap:
+        return overhangs.load_guess(memory, address, size)
+    machine.overhang = overhang
+    return overhangs.load_widened(memory, address, size)
+
+
 @dataclass
-class Part:
+class Part(ABC):
     """Bytes `start` to `start + size` of the data of the active lanes `which`, of which there is at least one.
 
     As a context, it gives a fault of one of its accesses the wave and lane at fault.
@@ -44,29 +58,29 @@ class Part:
     def columns(self) -> slice:
         return slice(self.start, self.start + self.size)
 
-    def load(self, is_atomic: bool) -> Shadowed:
-        raise NotImplementedError
+    @abstractmethod
+    def load(self, site: Site) -> Shadowed: ...
 
-    def store(self, data: Array, undefined: Array | None) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def store(self, data: Array, undefined: Array | None) -> None: ...
 
-    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array:
-        raise NotImplementedError
+    @abstractmethod
+    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array: ...
 
 
 class GlobalPart(Part):
-    def load(self, is_atomic: bool) -> Shadowed:
-        return self.machine.memory.load_widened(self.address, self.size)
+    def load(self, site: Site) -> Shadowed:
+        return load_global(site, self.address, self.size)
 
     def store(self, data: Array, undefined: Array | None) -> None:
         self.machine.memory.store(self.address, data, undefined)
 
     def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array:
-        return self.machine.memory.atomic(self.address, dtype, update)
+        return overhangs.atomic(self.machine.memory, self.address, dtype, update)
 
 
 class PrivatePart(Part):
-    def load(self, is_atomic: bool) -> Shadowed:
+    def load(self, site: Site) -> Shadowed:
         return self.machine.private.load(self.lanes.work_items[self.which], self.address, self.size)
 
     def store(self, data: Array, undefined: Array | None) -> None:
@@ -77,9 +91,9 @@ class PrivatePart(Part):
 
 
 class SharedPart(Part):
-    def load(self, is_atomic: bool) -> Shadowed:
+    def load(self, site: Site) -> Shadowed:
         self._forbid_incoming()
-        return self.machine.shared.load(*self._owners(), self.address, self.size, atomic=is_atomic)
+        return self.machine.shared.load(*self._owners(), self.address, self.size, atomic=site.prepares_atomic)
 
     def store(self, data: Array, undefined: Array | None) -> None:
         self._forbid_incoming()

@@ -131,14 +131,14 @@ def _data_reader(site: Site) -> Callable[[Cohort, Lanes], Shadowed]:
     return read
 
 
-def _load(parts: list[Part], count: int, size: int, is_atomic: bool = False) -> Shadowed:
+def _load(site: Site, parts: list[Part], count: int, size: int) -> Shadowed:
     if len(parts) == 1 and len(parts[0].address) == count and parts[0].size == size:
         with parts[0] as whole:
-            return whole.load(is_atomic)
+            return whole.load(site)
     data, shadow = np.zeros((count, size), np.uint8), None
     for part in parts:
         with part:
-            bits, undefined = part.load(is_atomic)
+            bits, undefined = part.load(site)
         data[part.which, part.columns] = bits
         if undefined is not None:
             shadow = np.zeros_like(data) if shadow is None else shadow
@@ -149,12 +149,11 @@ def _load(parts: list[Part], count: int, size: int, is_atomic: bool = False) -> 
 def _bind_load(site: Site, locate: Locator) -> Action:
     machine, size, write, issue = site.machine, _data_size(site), _result_writer(site), issuer(site)
     polls = bool(site.field("cpol"))
-    is_atomic = bool(site.opcode.unit & (Unit.DS | Unit.FLAT)) and machine.code.prepares_atomic(site.address)
 
     def run(cohort: Cohort) -> None:
         lanes = cohort.lanes()
         if lanes.count:
-            write(cohort, lanes, *_load(locate(cohort, lanes), lanes.count, size, is_atomic))
+            write(cohort, lanes, *_load(site, locate(cohort, lanes), lanes.count, size))
         machine.polls += polls
         issue(cohort)
 
@@ -175,7 +174,7 @@ def _bind_load_to_lds(site: Site, locate: Locator) -> Action:
         lanes, access = cohort.lanes(), issue(cohort)
         if not lanes.count:
             return
-        data, undefined = _load(locate(cohort, lanes), lanes.count, size)
+        data, undefined = _load(site, locate(cohort, lanes), lanes.count, size)
         part = SharedPart(machine, lanes, EVERY_LANE, lanes.pack((m0(cohort, lanes) & 0x3FFFC) + offsets), max(size, 4))
         if machine.dispatch.watcher is not None:
             tell(machine.dispatch.watcher, [part], "store")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Final
 
 import numpy as np
 
@@ -26,6 +28,8 @@ from lanemask.runtime.threads.storage import Storage
 
 Bind = Callable[["Site"], None]
 
+_PASSING_BITS_ON: Final = (Op.PHI, Op.BITCAST, Op.AND, Op.OR)
+
 
 @dataclass
 class Body:
@@ -39,6 +43,17 @@ class Body:
     values: dict[Value, Sequence[Operand]] = field(default_factory=dict)
     extra_arguments: Operand | None = None  # where those of a variadic function are
     forms: dict[Type, Form] = field(default_factory=dict)
+
+    @cached_property
+    def guesses(self) -> set[Instruction]:
+        """The loads whose bits, moved or masked, are what some cmpxchg expects to find."""
+        work = [each.operands[1] for each in self.function.instructions() if each.opcode == Op.CMPXCHG]
+        sources = set[Instruction]()
+        for value in work:
+            if isinstance(value, Instruction) and value not in sources:
+                sources.add(value)
+                work += value.operands if value.opcode in _PASSING_BITS_ON else []
+        return {source for source in sources if source.opcode == Op.LOAD}
 
     def form(self, type: Type) -> Form:
         return self.forms.get(type) or self.forms.setdefault(type, form_of(type, self.image.layout))

@@ -6,6 +6,7 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime import overhangs
 from lanemask.runtime.faults import LaneFault, first_lane, forbid
 from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Bytes, Indices, Update
@@ -40,7 +41,12 @@ def require_aligned(address: Array, alignment: int, what: str) -> None:
 
 
 def load(
-    lanes: Lanes, space: str, address: Array, size: int, is_atomic: bool, may_overhang: bool = False
+    lanes: Lanes,
+    space: str,
+    address: Array,
+    size: int,
+    is_atomic: bool,
+    load_global: overhangs.Loader = overhangs.load_exactly,
 ) -> tuple[Bytes, Bytes | None]:
     batch, data = lanes.batch, np.empty((lanes.count, size), np.uint8)
     masks: list[tuple[slice | Indices, Bytes]] = []
@@ -49,10 +55,8 @@ def load(
         undefined = None
         if part.memory == "global" and not is_atomic:
             batch.machine.memory.note_access(part.threads, part.address, size, False)
-        if part.memory == "global" and may_overhang:
-            data[part.positions], undefined = batch.machine.memory.load_widened(part.address, size)
-        elif part.memory == "global":
-            data[part.positions] = batch.machine.memory.load(part.address, size)
+        if part.memory == "global":
+            data[part.positions], undefined = load_global(batch.machine.memory, part.address, size)
         elif part.memory == "local":
             data[part.positions], undefined = batch.private.load(part.threads, part.address, size)
         else:
@@ -111,7 +115,7 @@ def atomic(
             batch.private.store(part.threads, part.address, new)
             return
         if part.memory == "global":
-            found[positions] = batch.machine.memory.atomic(part.address, dtype, update_part)
+            found[positions] = overhangs.atomic(batch.machine.memory, part.address, dtype, update_part)
             return
         group, warp = batch.group[part.threads], batch.warp_in_group[part.threads]
         found[positions] = batch.shared.atomic(group, warp, part.address, dtype, update_part, is_exchange=is_exchange)

@@ -8,9 +8,10 @@ import numpy as np
 
 from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.ir.constants import Aggregate, Constant
-from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import RMW_NAMES, Flag, Op
+from lanemask.ir.model import Value
+from lanemask.ir.opcodes import RMW_NAMES, Flag
 from lanemask.ir.types import Kind, Type
+from lanemask.runtime import overhangs
 from lanemask.runtime.faults import LaneFault
 from lanemask.runtime.floats import Array
 from lanemask.runtime.ir.forms import ADDRESS, FLAG, Form, leaves
@@ -70,22 +71,8 @@ def space_of(site: Site, pointer: Value) -> str:
 def place_of(site: Site, pointer: Value) -> Place:
     """A volatile access counts as atomic in the search for races, and so does a compare-and-swap's first guess."""
     instruction = site.instruction
-    is_atomic = bool(instruction.ordering or instruction.flags & Flag.VOLATILE) or _is_guess(instruction)
+    is_atomic = bool(instruction.ordering or instruction.flags & Flag.VOLATILE) or instruction in site.body.guesses
     return Place(site.operands(pointer)[0], space_of(site, pointer), instruction.align or 1, 0, is_atomic)
-
-
-def _is_guess(access: Instruction) -> bool:
-    """Whether it loads what some cmpxchg expects to find."""
-    copies = [access] if access.opcode == Op.LOAD else []
-    seen = set(copies)
-    for value in copies:
-        for user in value.users():
-            if user.opcode == Op.CMPXCHG and user.operands[1] is value:
-                return True
-            if user.opcode in (Op.PHI, Op.BITCAST) and user not in seen:
-                seen.add(user)
-                copies.append(user)
-    return False
 
 
 def _argument_place(site: Site, index: int) -> Place:
@@ -99,16 +86,21 @@ def _output(site: Site, place: Place, form: Form, otherwise: Operand | None) -> 
     return output
 
 
+def _global_loader(site: Site, place: Place, size: int) -> overhangs.Loader:
+    if site.instruction in site.body.guesses:
+        return overhangs.load_guess
+    return overhangs.load_widened if place.align >= size > 1 else overhangs.load_exactly
+
+
 def load(site: Site, place: Place, form: Form, otherwise: Operand | None = None) -> Operand:
     """Threads that the guard leaves out get `otherwise`, or zero."""
     output, size = _output(site, place, form, otherwise), form.size
-    may_overhang = place.align >= size > 1
+    load_global = _global_loader(site, place, size)
 
     def run(lanes: Lanes) -> None:
         lanes.batch.polls += place.is_atomic
-        output.write_bytes(
-            lanes, *spaces.load(lanes, place.space, place.address(lanes), size, place.is_atomic, may_overhang)
-        )
+        data, mask = spaces.load(lanes, place.space, place.address(lanes), size, place.is_atomic, load_global)
+        output.write_bytes(lanes, data, mask)
 
     site.emit(run, place.guard, place.space)
     return output

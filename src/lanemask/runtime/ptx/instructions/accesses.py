@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.runtime import floats
+from lanemask.runtime import floats, overhangs
 from lanemask.runtime.faults import forbid
 from lanemask.runtime.memory import Update
 from lanemask.runtime.ptx.decoder import Decode, Decoder
@@ -59,11 +59,13 @@ def _load(decoder: Decoder) -> Operation:
     access, of_type = _Access(decoder), decoder.type(*_MEMORY_TYPES)
     destination, place = decoder.operands(2 + access.policies)[:2]
     address, total = address_reader(decoder, place, access.space), of_type.size * access.count
-    access.is_atomic |= isinstance(destination, Name) and destination.text in decoder.function.guesses
+    is_guess = isinstance(destination, Name) and destination.text in decoder.function.guesses
+    access.is_atomic |= is_guess
+    load_global = overhangs.load_guess if is_guess else overhangs.load_exactly
     outputs = [decoder.output(item, of_type, may_be_wider=True) for item in decoder.elements(destination, access.count)]
 
     def run(lanes: Lanes) -> None:
-        data, mask = spaces.load(lanes, *access.resolve(address(lanes), total), total, access.is_atomic)
+        data, mask = spaces.load(lanes, *access.resolve(address(lanes), total), total, access.is_atomic, load_global)
         lanes.batch.polls += access.is_atomic
         scatter_bytes(lanes, outputs, data, mask)
 
