@@ -11,6 +11,9 @@ LOAD_3, LOAD_4 = (f"global_load_dword v{number}, v1, s[12:13] | " for number in 
 VM, LGKM = "s_waitcnt vmcnt(0) | ", "s_waitcnt lgkmcnt(0) | "
 SCALAR_LOAD = "s_load_dword s20, s[12:13], 0 | "
 OWN_LDS = "ds_write_b32 v2, v10 | "
+OWN_LDS_BY_FLAT = (
+    "s_mov_b64 s[20:21], src_shared_base | v_mov_b32 v5, v2 | v_mov_b32 v6, s21 | flat_store_dword v[5:6], v10 | "
+)
 OTHERS_LDS = f"v_xor_b32 v3, 512, v2 | ds_read_b32 v20, v3 | {LGKM}"
 FLAT_LOAD = "v_mov_b32 v5, s12 | v_mov_b32 v6, s13 | flat_load_dword v3, v[5:6] | "
 SCRATCH = "s_add_u32 s0, s0, s9 | s_addc_u32 s1, s1, 0 | "
@@ -73,6 +76,9 @@ BROKEN = [
     ("s_mov_b32 m0, 9 | v_movreld_b32 v21, v0", "v30 is beyond", "v_movreld", 0, None),
     (f"{FIRST_WAVE_SKIPS}s_barrier | s_endpgm | 1: s_barrier", "never reaches the barrier", "s_barrier", 0, None),
     (f"v_cmpx_ne_u32 39, v0 | s_barrier | {ALL_ON}{OWN_LDS}", "live, but never reached", "s_barrier", 1, 7),
+    (f"v_cmpx_ne_u32 39, v0 | s_barrier | {ALL_ON}{OWN_LDS_BY_FLAT}", "live, but never reached", "s_barrier", 1, 7),
+    (f"{FIRST_WAVE_SKIPS}s_barrier | 1: {OWN_LDS}", "live, but never reached", "s_barrier", 0, 0),
+    (f"{FIRST_WAVE_SKIPS}s_branch 2f | 1: {OWN_LDS}s_endpgm | 2: s_barrier | s_branch 1b", "live", "s_barrier", 0, 0),
     (f"v_cmpx_ne_u32 39, v0 | v_mov_b32 v3, 0 | {ALL_ON}v_mov_b32 v20, v3", STORED, STORE, 1, 7),
     ("global_load_dword v3, v29, s[12:13]", "decides an address", "global_load", 0, 0),
     ("s_cmp_eq_u32 s40, 0 | s_cbranch_scc1 0", "decides a branch", "s_cbranch", 0, None),
@@ -106,6 +112,9 @@ SOUND = [
     f"v_mov_b32 v3, 0 | ds_write_b32 v3, v3 | {LGKM}s_barrier | ds_add_u32 v3, v0 | "
     f"ds_read_b32 v4, v3 | {LGKM}ds_cmpst_b32 v3, v4, v0",
     f"{FIRST_WAVE_SKIPS}s_barrier | 1: s_nop 0",
+    f"{FIRST_WAVE_SKIPS}s_barrier | {OWN_LDS}s_branch 2f | 1: {OWN_LDS}2: s_nop 0",
+    f"s_mov_b32 s21, 2 | 2: {OWN_LDS}{LGKM}{FIRST_WAVE_SKIPS}s_barrier | s_add_i32 s21, s21, -1 | "
+    "s_cmp_lg_u32 s21, 0 | s_cbranch_scc1 2b | 1: s_nop 0",
     f"v_cmpx_ne_u32 39, v0 | s_barrier | {OWN_LDS}{ALL_ON}",
     "v_mov_b32 v28, 0 | v_mad_u64_u32 v[3:4], null, v0, v0, v[28:29] | v_mov_b32 v20, v3",
     f"{HALF_DEFINED}v_and_b32 v20, 0xffff, v3 | v_lshlrev_b32 v21, 16, v3 | v_or_b32 v22, 0xffff0000, v3",

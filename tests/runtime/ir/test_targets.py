@@ -189,3 +189,18 @@ def test_nvvm_intrinsics_and_inline_ptx(body, expected):
         '@count = global i32 0; @question = constant [12 x i8] c"__CUDA_ARCH\\00"; declare i32 @__nvvm_reflect(ptr)'
     )
     assert run_lanes(body, "sm_90", 64, prelude) == [expected(i) for i in range(64)]
+
+
+def test_a_weak_symbol_that_nothing_defines_is_null_on_amd():
+    body = "%a = ptrtoint ptr @f to i32; %b = ptrtoint ptr addrspace(1) @v to i32; %r = or i32 %a, %b"
+    prelude = "declare extern_weak void @f(); @v = extern_weak addrspace(1) global i32"
+    assert run_lanes(body, block=1, prelude=prelude) == [0]
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "sm_90"])
+def test_a_kernel_has_only_the_shared_memory_that_it_names(target):
+    others = "; ".join(f"@other{number} = addrspace(3) global [49152 x i8] poison" for number in range(5))
+    fill = "define void @fill() {; store i32 7, ptr addrspace(3) @own; ret void; }"
+    prelude = f"{others}; @own = addrspace(3) global i32 poison; @table = global ptr @fill; {fill}"
+    body = "%f = load ptr, ptr @table; call void %f(); %r = add i32 1, 0"
+    assert run_lanes(body, target, block=1, prelude=prelude) == [1]

@@ -57,7 +57,7 @@ def _lds(site: Site) -> Locator:
     base = _term(site, site["addr"]) if "addr" in site else _m0_and_lane(site)
 
     def locate(cohort: Cohort, lanes: Lanes) -> list[Part]:
-        machine.barriers.require_attendance(cohort, lanes)
+        machine.attendance.note_lds_use(cohort, lanes, site.address)
         address = lanes.pack(base(cohort, lanes))
         return [SharedPart(machine, lanes, EVERY_LANE, address + at, size, i * size) for i, at in enumerate(offsets)]
 
@@ -94,6 +94,7 @@ def _flat(site: Site) -> Locator:
         if len(which := np.flatnonzero(~(is_shared | is_private))):
             parts.append(GlobalPart(machine, lanes, which, address[which], size))
         if len(which := np.flatnonzero(is_shared)):
+            machine.attendance.note_lds_use(cohort, lanes.where(is_shared), site.address)
             parts.append(SharedPart(machine, lanes, which, address[which].astype(np.uint32), size))
         if len(which := np.flatnonzero(is_private)):
             in_scratch = address.astype(np.uint32) + lanes.pack(flat_scratch(cohort, lanes))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanemask.runtime.amdgpu.lanes import Lanes
-from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
+from lanemask.runtime.amdgpu.attendance import Attendance
+from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
 from lanemask.runtime.faults import Cause, Facts
 from lanemask.runtime.floats import Array
 
@@ -18,16 +18,12 @@ class LateStore(NamedTuple):
 
 
 class Barriers:
-    """`work_items` says which lanes of each wave the launch started."""
-
-    def __init__(self, work_items: Array, waves_per_group: int) -> None:
-        groups = len(work_items) // waves_per_group
-        self._work_items = work_items
+    def __init__(self, attendance: Attendance, groups: int, waves_per_group: int) -> None:
+        self._attendance = attendance
         self._waves_per_group = waves_per_group
         self._running = np.full(groups, waves_per_group)
         self._waiting_at = np.full(groups, -1)
         self._waiting: list[Cohort] = []
-        self._missed: Array | None = None  # the address of the barrier that each lane was masked off at, or -1
         self.signalled = 0  # the set of waves between the halves of a split barrier
         self._signals = np.zeros(groups, np.intp)
         self._straddling: list[LateStore] = []
@@ -60,15 +56,13 @@ class Barriers:
 
     def arrive(self, cohort: Cohort, address: int) -> tuple[Array, list[Cohort]]:
         """Hold the cohort. Returns the workgroups that this completes, and their waves."""
-        lanes, groups = cohort.lanes(), cohort.waves // self._waves_per_group
-        self.require_attendance(cohort, lanes)
+        self._attendance.note_arrival(cohort, cohort.lanes(), address)
+        groups = cohort.waves // self._waves_per_group
         elsewhere = (self._waiting_at[groups] >= 0) & (self._waiting_at[groups] != address)
         if elsewhere.any():
             row = int(elsewhere.argmax())
             cause = "a divergent barrier: this wave never reaches the barrier where others of its workgroup wait"
             raise WaveFault(Cause(cause, Facts(barrier=self.awaited(int(groups[row])))), row)
-        if not lanes.are_all:
-            self._note_absent(cohort, self._work_items[cohort.waves] & ~lanes.active, address)
         self._waiting_at[groups] = address
         self._waiting.append(cohort)
         return self.leave(cohort)
@@ -89,22 +83,8 @@ class Barriers:
                     (released if is_free else self._waiting).append(part)
             for free in released:
                 self._running += np.bincount(free.waves // self._waves_per_group, minlength=len(self._running))
+            if self._running[complete].min() < self._waves_per_group:
+                self._attendance.note_release(released, np.where(complete, self._waiting_at, -1))
             self._waiting_at[complete] = -1
             self._signals[complete] = 0
         return np.flatnonzero(complete), released
-
-    def require_attendance(self, cohort: Cohort, lanes: Lanes) -> None:
-        """A lane that is masked off at a barrier may have returned. If it uses LDS or a barrier later, it had not."""
-        if self._missed is None:
-            return
-        missed = self._missed[cohort.waves]
-        late = (missed >= 0) & lanes.active
-        if late.any():
-            cause = "a divergent barrier: this work-item is live, but never reached it"
-            forbid_in_waves(late, Cause(cause, Facts(barrier=int(missed[late][0]), is_skipped=True)))
-
-    def _note_absent(self, cohort: Cohort, absent: Array, address: int) -> None:
-        if absent.any():
-            if self._missed is None:
-                self._missed = np.full(self._work_items.shape, -1)
-            self._missed[cohort.waves] = np.where(absent, address, self._missed[cohort.waves])

@@ -15,6 +15,7 @@ from lanemask.mir.model import Instruction
 from lanemask.runtime.amdgpu.image import Image
 from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import Place
+from lanemask.runtime.lazy import lazy
 
 _FARTHEST_UPDATE: Final = 100  # instructions from a load to the atomic update that it prepares
 _MOST_REMEMBERED: Final = 1 << 15
@@ -46,6 +47,15 @@ class Code(ABC):
 
     def may_reach(self, start: int, goal: int) -> bool:
         """Whether a path leads from one instruction to the other. A call or a return may lead anywhere."""
+        if (start, goal) not in self._reaches:
+            self._reaches[start, goal] = self._search(start, goal)
+        return self._reaches[start, goal]
+
+    @lazy
+    def _reaches(self) -> dict[tuple[int, int], bool]:
+        return {}
+
+    def _search(self, start: int, goal: int) -> bool:
         seen, work = {start}, [start]
         while work and goal not in seen:
             try:

@@ -96,6 +96,12 @@ class Lanes:
         numbers: Array = self.waves * self.rows.wave_size + self.places[1]
         return numbers
 
+    def where(self, packed: Array) -> Lanes:
+        """Those of them whose flag is set."""
+        if packed.all():
+            return self
+        return Lanes(self.rows, _as_set(np.bincount(self.work_items[packed])))
+
     def spread(self, values: Array) -> Array:
         if values.shape == self.active.shape:
             return values

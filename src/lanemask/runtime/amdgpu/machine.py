@@ -8,6 +8,7 @@ import numpy as np
 
 from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, SGPR_COUNT, UNIT_COUNT
 from lanemask.amdgpu.target import Subtarget
+from lanemask.runtime.amdgpu.attendance import Attendance
 from lanemask.runtime.amdgpu.barriers import Barriers
 from lanemask.runtime.amdgpu.code import Code
 from lanemask.runtime.amdgpu.lanes import Lanes
@@ -61,7 +62,8 @@ class Machine:
         self.memory = memory
         self.shared = SharedMemory(len(groups), self.resources.lds + dispatch.shared_bytes)
         self.private = PrivateMemory(self.local_ids.size, self.resources.scratch)
-        self.barriers = Barriers(self.work_items, self.waves_per_group)
+        self.attendance = Attendance(self.code, self.work_items, self.waves_per_group)
+        self.barriers = Barriers(self.attendance, len(groups), self.waves_per_group)
         self.stats = stats
         self._last_owners: tuple[Lanes, Array, Array] | None = None
         self.polls = 0  # accesses that could be a spin lock's
@@ -73,7 +75,7 @@ class Machine:
     def stop(self) -> None:
         """Let go of the launch's memory."""
         del self.dispatch, self.memory, self.shared, self.private, self.barriers, self.incoming
-        del self.local_ids, self.work_items, self._last_owners
+        del self.attendance, self.local_ids, self.work_items, self._last_owners
 
     def scratch_offsets(self, waves: Array) -> Array:
         """Where each wave's scratch starts, from SCRATCH_BASE. Its lanes' words are interleaved there."""

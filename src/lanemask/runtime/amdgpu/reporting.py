@@ -7,13 +7,15 @@ from lanemask.runtime.faults import Cause, Facts, Fault, facts_of
 
 
 def report(machine: Machine, fault: WaveFault, cohort: Cohort, address: int) -> Fault:
-    group, wave = divmod(int(cohort.waves[fault.row]), machine.waves_per_group)
+    in_batch = int(cohort.waves[fault.row]) if fault.ended_wave is None else fault.ended_wave
+    group, wave = divmod(in_batch, machine.waves_per_group)
     cause = fault.cause
     if facts_of(cause).rival:
         cause = _explain_race(machine, cause, group, address)
     elif machine.overhang is not None and "an uninitialised value" in cause:
         cause = f"{cause}; it may come from an earlier load that ran past an end: {machine.overhang}"
-    lane, barrier = _first_active(cohort, fault.row) if fault.lane is None else fault.lane, facts_of(cause).barrier
+    lane = _first_active(cohort, fault.row) if fault.lane is None else fault.lane
+    barrier = facts_of(cause).barrier
     return Fault(
         cause,
         kernel=machine.dispatch.kernel,
@@ -27,7 +29,7 @@ def report(machine: Machine, fault: WaveFault, cohort: Cohort, address: int) -> 
 
 
 def _explain_race(machine: Machine, cause: str, group: int, address: int) -> str:
-    """A whole wave may go around a barrier, on its way out. That shows only if it then races with the others."""
+    """A whole wave may go around a barrier, on its way out. A race can show that before the others have passed it."""
     barrier = machine.barriers.awaited(group)
     if barrier is not None and not machine.code.may_reach(address, barrier):
         text = f"a divergent barrier: this wave is live, but never reached it, and has a {cause}"

@@ -15,13 +15,17 @@ _EXEC: Final = EXEC_LO.number, EXEC_HI.number
 
 
 class WaveFault(Exception):
-    """A rule broken by row `row` of the running cohort, in one lane or, if that is None, as a whole."""
+    """A rule broken by row `row` of the running cohort, in one lane or, if that is None, as a whole.
 
-    def __init__(self, cause: str, row: int = 0, lane: int | None = None) -> None:
+    A wave that has ended is in no cohort, so `ended_wave` gives its number.
+    """
+
+    def __init__(self, cause: str, row: int = 0, lane: int | None = None, ended_wave: int | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
         self.row = row
         self.lane = lane
+        self.ended_wave = ended_wave
 
 
 def forbid_in_waves(flags: Array | None, cause: str) -> None:

@@ -7,9 +7,11 @@ import numpy as np
 
 from lanemask.amdgpu.kernarg import HIDDEN_ARGUMENTS, KernargLayout, code_object_version
 from lanemask.amdgpu.target import Subtarget
+from lanemask.ir.constants import Undefined, Zeros
 from lanemask.ir.image import Image as Contents
 from lanemask.ir.layout import align_up
-from lanemask.ir.model import Function, Global, Variable
+from lanemask.ir.model import Function, Global, Value, Variable
+from lanemask.ir.references import references
 from lanemask.ir.target import Space
 from lanemask.runtime.amdgpu import hsa
 from lanemask.runtime.dispatch import Dispatch
@@ -54,12 +56,15 @@ class Image:
         self._addresses: dict[Global, int] = {}
         self._unlinked: list[tuple[Allocation, Contents]] = []
         self._short_top = _SHORT_STRIDE
+        self._variable_bytes = 0
         self.static_shared_bytes = self._place_shared()
 
     def address(self, symbol: Global) -> int:
         """In the symbol's own address space."""
         if symbol not in self._addresses:
-            if isinstance(symbol, Function):
+            if self._is_absent(symbol):
+                self._addresses[symbol] = 0
+            elif isinstance(symbol, Function):
                 self._addresses[symbol] = function_address(len(self.functions))
                 self.functions.append(symbol)
             elif isinstance(symbol, Variable):
@@ -120,14 +125,19 @@ class Image:
         module = read_module(".version 8.0 .entry empty() {}", self.module.source.name)
         return PtxImage(module, module.kernels["empty"], self.memory)
 
+    def _is_absent(self, symbol: Global) -> bool:
+        """AMD's loader makes a null pointer of a weak symbol that nothing defines."""
+        return symbol.linkage == "extern_weak" and self.subtarget is not None
+
     def _place_input(self, name: str, data: bytes) -> int:
         return self.memory.allocate(name, np.frombuffer(data, np.uint8).copy(), writable=False).address
 
     def _place_shared(self) -> int:
         """Variables that have no size, or no definition, all lie at the start of the dynamic part."""
         segment, dynamic, alignment = Segment(), [], _DYNAMIC_ALIGNMENT
+        named = _named_by(self.kernel)
         for variable in self.module.variables():
-            if variable.type.address_space != Space.SHARED:
+            if variable.type.address_space != Space.SHARED or variable not in named:
                 continue
             size, own = self.layout.size(variable.value_type), self._alignment(variable)
             if size and (variable.initializer is not None or self.subtarget is not None):
@@ -148,18 +158,32 @@ class Image:
             raise variable.error(f"@{variable.name} is used, but is not defined in the module")
         if self.spaces.get(space) not in ("generic", "global"):
             raise variable.error(f"the interpreter does not model a variable in address space {space}")
-        if size > MAX_VARIABLE_BYTES:
-            raise variable.error(f"@{variable.name} is over the limit of {MAX_VARIABLE_BYTES} bytes")
+        self._variable_bytes += size
+        if self._variable_bytes > MAX_VARIABLE_BYTES:
+            total = f"with @{variable.name}, the variables take {self._variable_bytes} bytes"
+            raise variable.error(f"{total}, and the limit is {MAX_VARIABLE_BYTES}")
         address = None
         if self.layout.pointer_bits(space) < ADDRESS.bits:
             address, self._short_top = self._short_top, align_up(self._short_top + size + _SHORT_STRIDE, _SHORT_STRIDE)
-        contents = Contents(variable)
+        contents = None if isinstance(variable.initializer, Zeros | Undefined) else Contents(variable)
         allocation = self.memory.allocate(
             f"variable {variable.name}",
-            np.frombuffer(contents.data, np.uint8),
+            np.zeros(size, np.uint8) if contents is None else np.frombuffer(contents.data, np.uint8),
             writable=not variable.is_constant and space != Space.CONSTANT,
             alignment=max(self._alignment(variable), 256),
             address=address,
         )
-        self._unlinked.append((allocation, contents))
+        if contents is not None:
+            self._unlinked.append((allocation, contents))
         return allocation.address
+
+
+def _named_by(kernel: Function) -> set[Value]:
+    """The globals and constants that it names, directly or through others."""
+    named: set[Value] = {kernel}
+    work: list[Value] = [kernel]
+    while work:
+        fresh = set(references(work.pop())) - named
+        named |= fresh
+        work += fresh
+    return named
