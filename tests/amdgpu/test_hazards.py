@@ -20,7 +20,7 @@ from lanemask.mir.model import immediate
 from lanemask.mir.text.body_printer import print_instruction
 from lanemask.mir.text.parser import parse_mir
 from lanemask.runtime.amdgpu.hazards.watch import HAZARDS, HazardWatch
-from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import Fault
 

@@ -102,9 +102,11 @@ def _label(item: pytest.Item, target: str) -> None:
 
 
 def _rename(item: Any, name: str) -> None:
-    """pytest has no public way to do it."""
+    """pytest has no public way to change an id: xdist sets the same field. So this makes sure that it has worked."""
     nodeid, item.name = item.nodeid.removesuffix(item.name) + name, name
     if hasattr(item, "_nodeid"):  # before pytest 9.2
         item._nodeid = nodeid
-    else:
+    elif hasattr(item, "_id"):
         item._id = type(item.id).parse(nodeid)
+    if item.nodeid != nodeid:
+        raise pytest.UsageError(f"--lanemask cannot name tests by their targets in pytest {pytest.__version__}")

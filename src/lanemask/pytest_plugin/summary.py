@@ -28,7 +28,7 @@ class Summary:
         self._launches_before = 0
 
     def pytest_report_header(self) -> str:
-        checks = ", checking every pass" * self._targets.check
+        checks = ", checking every pass" if self._targets.check else ""
         return f"lanemask: {' and '.join(self._targets.frameworks)} on {', '.join(self._targets.names)}{checks}"
 
     def pytest_runtest_logstart(self) -> None:

@@ -17,7 +17,7 @@ from lanemask.runtime.amdgpu.binding import BINDERS
 from lanemask.runtime.amdgpu.coverage import Fidelity, coverage, fidelity
 from lanemask.runtime.amdgpu.layers import RegisterFile, Value, word
 from lanemask.runtime.amdgpu.machine import Machine, Resources
-from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import Cohort, Tally
 from lanemask.runtime.dispatch import Dispatch, Stats
 from lanemask.runtime.memory import GlobalMemory

@@ -11,7 +11,7 @@ from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.buffers import buffer_reader
 from lanemask.runtime.amdgpu.lanes import Lanes
 from lanemask.runtime.amdgpu.layers import ALL_BITS, ZERO
-from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, GlobalPart, Part, PrivatePart, SharedPart
 from lanemask.runtime.amdgpu.watching import tell, verb_of
 from lanemask.runtime.amdgpu.waves import Cohort, forbid_in_waves

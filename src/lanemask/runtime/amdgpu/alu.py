@@ -8,25 +8,19 @@ import numpy as np
 from lanemask.amdgpu.isa import dual, registers
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
 from lanemask.mir.model import Operand
+from lanemask.runtime.amdgpu.circuit import Circuit
 from lanemask.runtime.amdgpu.compute import computation
 from lanemask.runtime.amdgpu.dpp import dpp_of
-from lanemask.runtime.amdgpu.operands import Action, Reader, Site, Writer, converted, part_reader
+from lanemask.runtime.amdgpu.operands import Reader, Writer, converted, part_reader
 from lanemask.runtime.amdgpu.operations.dots import DOT_OPERATIONS
 from lanemask.runtime.amdgpu.operations.floating import FLOAT_OPERATIONS
 from lanemask.runtime.amdgpu.operations.integer import INTEGER_OPERATIONS
 from lanemask.runtime.amdgpu.operations.model import Operation, Port
 from lanemask.runtime.amdgpu.operations.scalar import SCALAR_OPERATIONS
 from lanemask.runtime.amdgpu.packed import IRREGULAR, bind_packed
+from lanemask.runtime.amdgpu.site import Action, Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
-from lanemask.runtime.amdgpu.wiring import (
-    Circuit,
-    flag_writer,
-    modified,
-    result_writer,
-    sized_reader,
-    source_reader,
-    widening,
-)
+from lanemask.runtime.amdgpu.wiring import flag_writer, modified, result_writer, sized_reader, source_reader, widening
 
 OPERATIONS: Final = SCALAR_OPERATIONS | INTEGER_OPERATIONS | FLOAT_OPERATIONS | DOT_OPERATIONS
 # Parts of a name that do not change the operation.
@@ -111,12 +105,9 @@ def _bind_dual(site: Site) -> Action | None:
         raise WaveFault(conflict)
     parts = []
     for instruction, opcode in zip(dual.split(site.instruction), site.opcode.components, strict=True):
-        part, operation = (
-            Site(instruction, opcode, site.address, site.next_address, site.machine),
-            find_operation(opcode.base),
-        )
-        if operation is None:
+        if (operation := find_operation(opcode.base)) is None:
             return None
+        part = Site(instruction, opcode, site.address, site.next_address, site.machine)
         part.reads, part.writes = site.reads, site.writes
         circuit, (write,) = _wire_vector(part, operation)
         parts.append((circuit.evaluate, write))

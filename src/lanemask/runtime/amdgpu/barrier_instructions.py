@@ -1,6 +1,5 @@
 """Barriers, whole and split, and the end of a wave, which may complete one too."""
 
-from collections.abc import Callable
 from typing import Final
 
 import numpy as np
@@ -10,7 +9,7 @@ from lanemask.amdgpu.isa.opcodes import Counter
 from lanemask.runtime.amdgpu.barriers import LateStore
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Action, Site
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
@@ -85,7 +84,7 @@ def _bind_end(site: Site) -> Action:
     return run
 
 
-BARRIERS: Final[dict[str, Callable[[Site], Action]]] = {
+BARRIERS: Final[dict[str, Binder]] = {
     **dict.fromkeys(("S_BARRIER", "S_BARRIER_WAIT"), _bind_barrier),
     **dict.fromkeys(("S_BARRIER_SIGNAL_IMM", "S_BARRIER_SIGNAL_ISFIRST_IMM"), _bind_signal),
     "S_ENDPGM": _bind_end,

@@ -4,7 +4,7 @@ In a small kernel this costs more than executing it. So what depends only on the
 process, since a check or a fuzzer meets most instructions again and again.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -13,18 +13,20 @@ from lanemask.runtime.amdgpu.alu import bind_arithmetic
 from lanemask.runtime.amdgpu.barrier_instructions import BARRIERS
 from lanemask.runtime.amdgpu.control import CONTROL
 from lanemask.runtime.amdgpu.cross_lane import CROSS_LANE
+from lanemask.runtime.amdgpu.hardware_registers import HARDWARE_REGISTERS
 from lanemask.runtime.amdgpu.hazards.watch import Beginnings, HazardWatch, Transitions
 from lanemask.runtime.amdgpu.indexing import INDEXING, apply_index
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.matrix import MATRIX_BINDERS, bind_matrix
-from lanemask.runtime.amdgpu.operands import Action, Site
+from lanemask.runtime.amdgpu.matrix import bind_matrix
+from lanemask.runtime.amdgpu.narrow import NARROW
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.transfers import bind_transfer
 from lanemask.runtime.amdgpu.wait_instructions import WAITS
 from lanemask.runtime.amdgpu.watching import watched
 
-Binders = Mapping[str, Callable[[Site], Action]]  # by `GcnOpcode.base`, for all but arithmetic and memory
+Binders = Mapping[str, Binder]  # by `GcnOpcode.base`, for all but arithmetic and memory
 
-BINDERS: Final = CONTROL | BARRIERS | WAITS | INDEXING | CROSS_LANE | MATRIX_BINDERS
+BINDERS: Final = CONTROL | HARDWARE_REGISTERS | BARRIERS | WAITS | INDEXING | CROSS_LANE | NARROW
 _FREE_HINTS: Final = ("S_CLAUSE", "S_DELAY_ALU")
 _MOST_KEPT: Final = 1 << 14
 

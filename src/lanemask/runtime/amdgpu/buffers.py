@@ -9,8 +9,9 @@ from lanemask.mir.model import Operand
 from lanemask.runtime.amdgpu.lanes import Lanes
 from lanemask.runtime.amdgpu.layers import ALL_BITS, Value
 from lanemask.runtime.amdgpu.machine import SCRATCH_BASE, Machine
-from lanemask.runtime.amdgpu.operands import Site, join
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
+from lanemask.runtime.bits import join
 from lanemask.runtime.floats import Array
 
 _SWIZZLES: Final = 1 << 31  # in word 1. Until gfx11 the bit below it only swizzles the cache

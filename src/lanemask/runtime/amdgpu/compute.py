@@ -27,9 +27,9 @@ def _integer_computation(operation: Operation) -> Compute:
     function, types = operation.function, [port.dtype for port in operation.sources]
     has_several = len(operation.results) > 1
     if all(dtype.kind != "i" for dtype in types) and operation.results[0].dtype.kind != "i":
-        return (
-            (lambda sources, mode: function(*sources)) if has_several else lambda sources, mode: (function(*sources),)
-        )
+        if has_several:
+            return lambda sources, mode: function(*sources)
+        return lambda sources, mode: (function(*sources),)
     result_type = _bits_type(operation)
 
     def compute(sources: Sequence[Array], mode: int) -> Sequence[Array]:
@@ -115,7 +115,6 @@ def _modified(result: Array, sources: list[Array], mode: FloatMode, clamp: bool,
         overflowed = np.isinf(result) & np.isfinite(np.broadcast_arrays(*sources)).all(axis=0)
         result = np.where(overflowed, np.copysign(limit, result), result)
     if clamp:
-        result = (
-            floats.saturate(result) if mode.clamps_nan else np.where(result != result, result, floats.saturate(result))
-        )
+        clamped = floats.saturate(result)
+        result = clamped if mode.clamps_nan else np.where(result != result, result, clamped)
     return result

@@ -1,6 +1,5 @@
 """Instructions that move data between lanes."""
 
-from collections.abc import Callable
 from typing import Final
 
 import numpy as np
@@ -9,19 +8,14 @@ from lanemask.amdgpu.isa.opcodes import Modifier
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
 from lanemask.runtime.amdgpu.layers import ALL_BITS, ZERO, Value, if_any
-from lanemask.runtime.amdgpu.operands import (
-    Action,
-    Reader,
-    Shadowed,
-    Site,
-    is_half,
-    join,
-    units_of,
-)
+from lanemask.runtime.amdgpu.operands import Reader, Shadowed, is_half, units_of
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.waves import Cohort
+from lanemask.runtime.bits import join
 from lanemask.runtime.floats import Array
 
 _PERMUTE_LANES: Final = 32  # on gfx10 and gfx11, LDS permutes stay within each half of a wave64
+_SWIZZLE_QUADS, _SWIZZLE_ROTATE, _SWIZZLE_FFT = 0x8000, 0xC000, 0xE000  # the first pattern of each mode
 
 
 def _picked(values: Array, sources: Array) -> Array:
@@ -122,15 +116,15 @@ def _bind_swap_rows(site: Site) -> Action:
 
 
 def swizzle_sources(pattern: int, lane: Array) -> Array:
-    if pattern >= 0xE000:  # FFT
+    if pattern >= _SWIZZLE_FFT:
         mask = pattern & 31
         reversed_lane = sum((lane >> bit & 1) << 4 - bit for bit in range(5))
         return lane & (32 | mask) | reversed_lane >> mask.bit_count()
-    if pattern >= 0xC000:  # rotate
+    if pattern >= _SWIZZLE_ROTATE:
         mask, amount = pattern & 31 | 32, (pattern >> 5 & 31) * (-1 if pattern & 0x400 else 1)
         rotated: Array = lane & mask | lane + amount & 31 & ~mask
         return rotated
-    if pattern >= 0x8000:  # within quads
+    if pattern >= _SWIZZLE_QUADS:
         return lane & ~3 | pattern >> 2 * (lane & 3) & 3
     return lane & 32 | (lane & pattern | pattern >> 5) & 31 ^ pattern >> 10
 
@@ -154,6 +148,7 @@ def _bind_lds_permute(site: Site) -> Action:
     address, pushed_address = site.reader(site["addr"]), site.defined_reader(site["addr"], 32, "a lane")
     span = _PERMUTE_LANES if site.machine.target.generation in (10, 11) else wave_size
     first = np.arange(wave_size) // span * span
+    inactive = None if "_FI_" in site.opcode.base else ZERO
 
     def partners(addresses: Array) -> Array:
         numbers: Array = first + (addresses + offset >> 2) % span
@@ -161,9 +156,7 @@ def _bind_lds_permute(site: Site) -> Action:
 
     def pull(cohort: Cohort, lanes: Lanes) -> Shadowed:
         addresses, unknown = address(cohort, lanes)
-        value = Value(
-            *_gathered(cohort, lanes, read, partners(addresses), None if "_FI_" in site.opcode.base else ZERO)
-        )
+        value = Value(*_gathered(cohort, lanes, read, partners(addresses), inactive))
         if unknown is None:
             return value.bits, value.undefined
         return value.bits, if_any(value.undefined_bits | (unknown & 4 * span - 1 != 0) * np.uint32(ALL_BITS))
@@ -196,7 +189,7 @@ def _bind_swap(site: Site) -> Action:
     return run
 
 
-CROSS_LANE: Final[dict[str, Callable[[Site], Action]]] = {
+CROSS_LANE: Final[dict[str, Binder]] = {
     "V_READLANE_B32": _bind_read_lane,
     "V_READFIRSTLANE_B32": _bind_read_lane,
     "V_WRITELANE_B32": _bind_write_lane,

@@ -7,7 +7,8 @@ import numpy as np
 from lanemask.amdgpu.isa.opcodes import Extension
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
 from lanemask.runtime.amdgpu.layers import if_any
-from lanemask.runtime.amdgpu.operands import Reader, Shadowed, Site, Writer
+from lanemask.runtime.amdgpu.operands import Reader, Shadowed, Writer
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 

@@ -12,8 +12,8 @@ import numpy as np
 from lanemask.runtime.amdgpu.binding import Binders, Binding, Step
 from lanemask.runtime.amdgpu.indexing import INDEXING_SHIFT
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Site
 from lanemask.runtime.amdgpu.reporting import report
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 
 _TURN: Final = 4096  # backward branches

@@ -3,14 +3,28 @@
 import struct
 from typing import Final
 
+import numpy as np
+
+from lanemask.ir.layout import align_up
 from lanemask.runtime.amdgpu.hostcall import place_hostcall_buffer
 from lanemask.runtime.dispatch import Dispatch
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, GlobalMemory
 
 HOSTCALL_BUFFER: Final = "hidden_hostcall_buffer"
+_ALIGNMENT: Final = 64
 _DISPATCH_PACKET: Final = struct.Struct("<6H5I4Q")
 _PACKET_HEADER: Final = 0x1502  # a kernel dispatch, between system-wide fences
 QUEUE: Final = struct.pack("<64xII184x", SHARED_WINDOW >> 32, PRIVATE_WINDOW >> 32)  # only the apertures are filled
+
+
+def kernarg_room(size: int) -> int:
+    """The bytes of a segment of arguments. llc's code loads past the last one."""
+    return align_up(max(size, 1), _ALIGNMENT)
+
+
+def place(memory: GlobalMemory, name: str, data: bytes) -> int:
+    """The address of something for the kernel to read."""
+    return memory.allocate(name, np.frombuffer(data, np.uint8).copy(), writable=False, alignment=_ALIGNMENT).address
 
 
 def dispatch_packet(dispatch: Dispatch, kernarg: int, scratch_bytes: int, lds_bytes: int) -> bytes:

@@ -1,6 +1,5 @@
 """Registers that `m0` chooses: relative moves, and gfx9's mode in which vector instructions are indexed."""
 
-from collections.abc import Callable
 from typing import Final
 
 from lanemask.amdgpu.isa import registers
@@ -8,12 +7,14 @@ from lanemask.amdgpu.isa.opcodes import Extension, Unit
 from lanemask.mir.model import Instruction, Operand
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
 from lanemask.runtime.amdgpu.layers import ALL_BITS, Value, word
-from lanemask.runtime.amdgpu.operands import Action, Reader, Shadowed, Site, rearranged, units_of, word_at, word_reader
+from lanemask.runtime.amdgpu.operands import Reader, Shadowed, rearranged, units_of, word_at, word_reader
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault
 
 INDEXING_SHIFT: Final = 32  # while the mode is on, a cohort's `mode` has the low half of m0 from this bit on
 _INDEXING_ON: Final = 1 << 27  # of MODE
-_INDEX, _CHOICE_SHIFT = 0xFF, 12  # in m0
+_INDEX, _CHOICE, _CHOICE_SHIFT = 0xFF, 0xF000, 12  # in m0
+_SPLIT_INDEX: Final = 0x3FF  # in each half of m0
 _INDEXABLE: Final = ("src0", "src1", "src2", "vdst")  # in the order of the choice's bits
 
 
@@ -37,22 +38,29 @@ def apply_index(site: Site, m0: int) -> None:
 
 def _bind_set_indexing(site: Site) -> Action:
     """_ON takes an index and a choice of operands, _IDX the one and _MODE the other. All go to m0."""
-    verb, operands = site.opcode.base.rpartition("_")[2], site.instruction.operands
-    index = site.defined_reader(operands[0], 32, "a register's number") if verb in ("ON", "IDX") else None
-    choice = (operands[verb == "ON"].value & 15) << _CHOICE_SHIFT if verb in ("ON", "MODE") else None
-    changed = _INDEX * (index is not None) | (15 << _CHOICE_SHIFT) * (choice is not None)
-    kept, unit = word(~changed), registers.M0.number
-    site.writes.update([unit] * bool(changed))
+    verb, operands, unit = site.opcode.base.rpartition("_")[2], site.instruction.operands, registers.M0.number
+    read_index, choice, changed = None, 0, 0
+    if verb in ("ON", "IDX"):
+        read_index, changed = site.defined_reader(operands[0], 32, "a register's number"), _INDEX
+    if verb in ("ON", "MODE"):
+        choice = operands[1 if verb == "ON" else 0].value << _CHOICE_SHIFT & _CHOICE
+        changed |= _CHOICE
+    if changed:
+        site.writes.add(unit)
+    kept = word(~changed)
 
     def run(cohort: Cohort) -> list[Cohort]:
-        old, new = cohort[unit], word(choice or 0) | (0 if index is None else index(cohort, WHOLE_WAVE) & _INDEX)
-        cohort.put(unit, Value(old.bits & kept | new, None if old.undefined is None else old.undefined & kept))
+        old, index = cohort[unit], 0 if read_index is None else read_index(cohort, WHOLE_WAVE) & _INDEX
+        m0 = old.bits & kept | choice | index
+        cohort.put(unit, Value(m0, None if old.undefined is None else old.undefined & kept))
         is_on = verb == "ON" or (verb != "OFF" and bool(cohort.mode & _INDEXING_ON))
-        parts = cohort.split(cohort[unit].bits & 0xF0FF * is_on)
-        for m0, part in parts:
-            part.mode = part.mode & ALL_BITS & ~_INDEXING_ON | _INDEXING_ON * is_on | m0 << INDEXING_SHIFT
-            part.pc = site.next_address
-        return [part for _, part in parts]
+        cohort.mode &= ALL_BITS & ~_INDEXING_ON
+        if not is_on:
+            return [cohort.at(site.next_address)]
+        parts = cohort.split(m0 & (_INDEX | _CHOICE))
+        for fields, part in parts:
+            part.mode |= _INDEXING_ON | fields << INDEXING_SHIFT
+        return [part.at(site.next_address) for _, part in parts]
 
     return run
 
@@ -81,14 +89,15 @@ def _bind_relative_move(site: Site) -> Action:
 
     def move(cohort: Cohort, m0: int) -> None:
         lanes = WHOLE_WAVE if is_scalar else cohort.lanes()
-        source_offset, destination_offset = (m0 & 0x3FF, m0 >> 16 & 0x3FF) if is_split else (m0, m0)
-        targets = indexed(cohort, destination, destination_offset * moves_destination, "overwritten")
+        source_offset, destination_offset = (m0 & _SPLIT_INDEX, m0 >> 16 & _SPLIT_INDEX) if is_split else (m0, m0)
+        targets = indexed(cohort, destination, destination_offset if moves_destination else 0, "overwritten")
         if fixed is not None:
             values = read_fixed(cohort, lanes, fixed)
         else:
             sources = indexed(cohort, source, source_offset, "read")
-            values = [word_reader(unit)(cohort, lanes) for unit in sources + targets * swaps]
-            targets += sources * swaps
+            if swaps:
+                sources, targets = sources + targets, targets + sources
+            values = [word_reader(unit)(cohort, lanes) for unit in sources]
         for unit, value in zip(targets, values, strict=True):
             cohort.put_lanes(unit, lanes, *value)
 
@@ -96,15 +105,14 @@ def _bind_relative_move(site: Site) -> Action:
         parts = cohort.split(index(cohort, WHOLE_WAVE))
         for m0, part in parts:
             move(part, m0)
-            part.pc = site.next_address
-        return [part for _, part in parts]
+        return [part.at(site.next_address) for _, part in parts]
 
     return run
 
 
 _RELATIVE_MOVES: Final = "MOVRELS_B32 MOVRELS_B64 MOVRELD_B32 MOVRELD_B64 MOVRELSD_B32 MOVRELSD_2_B32 SWAPREL_B32"
 
-INDEXING: Final[dict[str, Callable[[Site], Action]]] = {
+INDEXING: Final[dict[str, Binder]] = {
     **{f"{unit}_{name}": _bind_relative_move for unit in "SV" for name in _RELATIVE_MOVES.split()},
     **{f"S_SET_GPR_IDX_{verb}": _bind_set_indexing for verb in ("ON", "OFF", "IDX", "MODE")},
 }

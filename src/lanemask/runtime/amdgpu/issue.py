@@ -1,22 +1,19 @@
 """Which counters a memory instruction counts on, and for how long."""
 
 from collections.abc import Callable
-from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Counter, Unit
 from lanemask.amdgpu.isa.processors import Feature
-from lanemask.runtime.amdgpu.operands import Site
-from lanemask.runtime.amdgpu.waits import Access
+from lanemask.runtime.amdgpu.site import Site
+from lanemask.runtime.amdgpu.waits import COUNTERS, Access
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.dispatch import FAR_LATENCY, NEAR_LATENCY
-
-_COUNTERS: Final = (Counter.LOAD, Counter.STORE, Counter.SCALAR, Counter.LDS)
 
 
 def issuer(site: Site) -> Callable[[Cohort], Access]:
     """Makes the instruction count on its counters, and gives the last of those accesses."""
     opcode, scoreboard = site.opcode, site.machine.scoreboard
-    counters = [counter for counter in _COUNTERS if opcode.counters & counter]
+    counters = [counter for counter in COUNTERS if opcode.counters & counter]
     units = tuple(site.defined(site.instruction.operands[0])) if opcode.def_count else ()
     latency = FAR_LATENCY if opcode.unit & Unit.VECTOR_MEMORY else NEAR_LATENCY
     target = site.machine.target

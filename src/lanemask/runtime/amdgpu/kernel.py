@@ -23,7 +23,6 @@ from lanemask.runtime.memory import GlobalMemory
 # Workgroups run in batches, as they would on a GPU that holds only so much at once.
 _BATCH_WAVES: Final = 1024
 _BATCH_SCRATCH: Final = 1 << 28
-_KERNARG_GRANULE: Final = 64  # llc's code loads past the last argument
 _LARGEST_KERNARG: Final = 1 << 20
 _LARGEST_SCRATCH: Final = 1 << 18
 
@@ -101,15 +100,11 @@ class Kernel(ABC):
     ) -> dict[str, int]:
         """Allocate what the user SGPRs point at, and give their values by name."""
 
-        def allocate(name: str, data: bytes) -> int:
-            return memory.allocate(name, np.frombuffer(data, np.uint8).copy(), writable=False, alignment=64).address
-
-        kernarg = allocate("the kernel's arguments", arguments)
+        kernarg = hsa.place(memory, "the kernel's arguments", arguments)
+        packet = hsa.dispatch_packet(dispatch, kernarg, resources.scratch, resources.lds)
         return {
-            "dispatch_ptr": allocate(
-                "the dispatch packet", hsa.dispatch_packet(dispatch, kernarg, resources.scratch, resources.lds)
-            ),
-            "queue_ptr": allocate("the queue", hsa.QUEUE),
+            "dispatch_ptr": hsa.place(memory, "the dispatch packet", packet),
+            "queue_ptr": hsa.place(memory, "the queue", hsa.QUEUE),
             "kernarg_segment_ptr": kernarg,
             "dispatch_id": 0,
             "flat_scratch_init": SCRATCH_BASE,
@@ -117,13 +112,11 @@ class Kernel(ABC):
 
     def _start(self, machine: Machine, inputs: Inputs) -> Cohort:
         """All the machine's waves, about to run the first instruction."""
-        waves, mode = np.arange(machine.wave_count), self._declaration.mode
+        zeros, mode = np.zeros(machine.wave_count, np.intp), self._declaration.mode
         if self.target.generation >= 12:  # it has neither bit, and behaves so
             mode = mode & ~(1 << IEEE_SHIFT) | 1 << DX10_CLAMP_SHIFT
         file = RegisterFile(machine.wave_count, machine.wave_size)
-        cohort = Cohort(
-            file, file.everything, self.entry, mode, Tally(np.zeros_like(waves)), Tally(np.zeros_like(waves))
-        )
+        cohort = Cohort(file, file.everything, self.entry, mode, issued=Tally(zeros), clock=Tally(zeros))
         for first, values in self.preloads(machine, inputs) + unasked(machine):
             for unit, bits in enumerate(values, first):
                 cohort.put(unit, Value(bits.astype(np.uint32)))
@@ -144,7 +137,7 @@ class Kernel(ABC):
     def _kernarg(self, dispatch: Dispatch, memory: GlobalMemory) -> bytes:
         kinds = [argument.kind for argument in self._declaration.arguments]
         hidden = hsa.hidden_arguments(dispatch, memory, hsa.HOSTCALL_BUFFER in kinds)
-        segment = bytearray(-(-max(self._declaration.kernarg_size, 1) // _KERNARG_GRANULE) * _KERNARG_GRANULE)
+        segment = bytearray(hsa.kernarg_room(self._declaration.kernarg_size))
         explicit = iter(dispatch.arguments)
         for argument in self._declaration.arguments:
             value = hidden.get(argument.kind, 0) % (1 << 8 * argument.size)

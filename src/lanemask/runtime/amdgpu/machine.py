@@ -8,6 +8,7 @@ import numpy as np
 
 from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, SGPR_COUNT, UNIT_COUNT
 from lanemask.amdgpu.target import Subtarget
+from lanemask.ir.layout import align_up
 from lanemask.runtime.amdgpu.attendance import Attendance
 from lanemask.runtime.amdgpu.barriers import Barriers
 from lanemask.runtime.amdgpu.code import Code
@@ -79,7 +80,7 @@ class Machine:
 
     def scratch_offsets(self, waves: Array) -> Array:
         """Where each wave's scratch starts, from SCRATCH_BASE. Its lanes' words are interleaved there."""
-        return waves * (-(-self.private.size // 4) * 4 * self.wave_size)
+        return waves * (align_up(self.private.size, 4) * self.wave_size)
 
     def owners(self, lanes: Lanes) -> tuple[Array, Array]:
         """Each lane's workgroup, and its wave in that."""

@@ -1,17 +1,16 @@
 """Binds the arithmetic that works on several elements at once, or on a mix of halves and floats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
 
 from lanemask.amdgpu.isa.opcodes import Format, Modifier
+from lanemask.runtime.amdgpu.circuit import Circuit
 from lanemask.runtime.amdgpu.compute import computation
 from lanemask.runtime.amdgpu.dpp import dpp_of
 from lanemask.runtime.amdgpu.operands import (
-    Action,
     Reader,
-    Site,
     immediate_reader,
     part_reader,
     part_writer,
@@ -21,9 +20,9 @@ from lanemask.runtime.amdgpu.operands import (
 from lanemask.runtime.amdgpu.operations.floating import FLOAT_OPERATIONS
 from lanemask.runtime.amdgpu.operations.integer import INTEGER_OPERATIONS
 from lanemask.runtime.amdgpu.operations.model import Operation, Spread
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.amdgpu.wiring import (
-    Circuit,
     joined_halves,
     modified,
     moved,
@@ -127,7 +126,7 @@ def _bind_mixed(site: Site) -> Action:
     return Circuit(readers, compute, Spread.EVERYWHERE).action([write])
 
 
-IRREGULAR: Final[dict[str, Callable[[Site], Action]]] = {
+IRREGULAR: Final[dict[str, Binder]] = {
     **dict.fromkeys(("V_FMA_MIX_F32", *_HALF_RESULTS), _bind_mixed),
     "V_MQSAD_U32_U8": _bind_four_differences,
 }

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lanemask.amdgpu.isa.opcodes import Fact
 from lanemask.runtime.amdgpu.buffers import buffer_reader
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE
 from lanemask.runtime.amdgpu.layers import if_any
-from lanemask.runtime.amdgpu.operands import Action, Shadowed, Site
+from lanemask.runtime.amdgpu.operands import Shadowed
+from lanemask.runtime.amdgpu.site import Action, Site
 from lanemask.runtime.amdgpu.spaces import load_global
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 from lanemask.runtime.faults import LaneFault
@@ -22,8 +22,7 @@ def bind_scalar_load(site: Site) -> Action:
     pointer = site.defined_reader(site["sbase"], 64, "an address")
     polls = bool(site.field("cpol"))
     piece = min(size, 4)
-    element = np.dtype(f"{'i' if site.opcode.has(Fact.SIGN_EXTENDS) else 'u'}{piece}")
-
+    element = site.loaded_type
     low_bits, misaligned = np.array(piece - 1, np.uint64), f"a scalar load's address is not a multiple of {piece}"
 
     def load(address: Array, size: int, rows: Array | slice) -> Shadowed:

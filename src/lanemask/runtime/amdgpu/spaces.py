@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike
 from lanemask.runtime import overhangs
 from lanemask.runtime.amdgpu.lanes import Lanes, in_wave_set
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Shadowed, Site
+from lanemask.runtime.amdgpu.operands import Shadowed
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waits import Access
 from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import LaneFault, first_lane

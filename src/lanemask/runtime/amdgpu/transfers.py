@@ -16,19 +16,10 @@ from lanemask.runtime.amdgpu.barriers import LateStore
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import Lanes
 from lanemask.runtime.amdgpu.layers import if_any
-from lanemask.runtime.amdgpu.operands import (
-    Action,
-    Shadowed,
-    Site,
-    Writer,
-    is_half,
-    is_high_half,
-    part_writer,
-    units_of,
-    word_reader,
-)
+from lanemask.runtime.amdgpu.operands import Shadowed, Writer, is_half, is_high_half, part_writer, units_of, word_reader
 from lanemask.runtime.amdgpu.operations.model import float_mode
 from lanemask.runtime.amdgpu.scalar_loads import bind_scalar_load
+from lanemask.runtime.amdgpu.site import Action, Site
 from lanemask.runtime.amdgpu.spaces import EVERY_LANE, Part, SharedPart
 from lanemask.runtime.amdgpu.waits import Access
 from lanemask.runtime.amdgpu.watching import tell
@@ -36,6 +27,7 @@ from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.faults import forbid
 from lanemask.runtime.floats import Array
 
+_LDS_WORDS: Final = 0x3FFFC  # the bits of m0 that a load to LDS takes for an address
 _APPENDS: Final = ("DS_APPEND", "DS_CONSUME")
 
 
@@ -80,7 +72,7 @@ def _result_writer(site: Site) -> Callable[[Cohort, Lanes, Array, Array | None],
                 cohort.put_lanes(unit, lanes, lanes.unpack(np.ascontiguousarray(words[:, index])), shadow)
 
         return write_words
-    dtype, write = f"{'i' if opcode.has(Fact.SIGN_EXTENDS) else 'u'}{size}", site.writer(destination)
+    dtype, write = site.loaded_type, site.writer(destination)
     shift = 16 if opcode.has(Fact.HIGH_HALF) else 0
     if is_half(destination):
         write = site.half_writer(destination)
@@ -165,7 +157,7 @@ def _bind_load_to_lds(site: Site, locate: Locator) -> Action:
     machine, size, issue = site.machine, site.opcode.access_bytes, issuer(site)
     m0 = site.defined_reader(registers.M0.use(), 32, "an address")
     offsets = np.arange(machine.wave_size)[None] * (4 if size <= 4 else 16) + site.field("offset")
-    element = np.dtype(f"{'i' if site.opcode.has(Fact.SIGN_EXTENDS) else 'u'}{min(size, 4)}")
+    element = site.loaded_type
 
     def as_words(rows: Array) -> Array:
         return rows.view(element).astype(np.uint32).view(np.uint8)
@@ -174,8 +166,11 @@ def _bind_load_to_lds(site: Site, locate: Locator) -> Action:
         lanes, access = cohort.lanes(), issue(cohort)
         if not lanes.count:
             return
+        machine.attendance.note_lds_use(cohort, lanes, site.address)
         data, undefined = _load(site, locate(cohort, lanes), lanes.count, size)
-        part = SharedPart(machine, lanes, EVERY_LANE, lanes.pack((m0(cohort, lanes) & 0x3FFFC) + offsets), max(size, 4))
+        part = SharedPart(
+            machine, lanes, EVERY_LANE, lanes.pack((m0(cohort, lanes) & _LDS_WORDS) + offsets), max(size, 4)
+        )
         if machine.dispatch.watcher is not None:
             tell(machine.dispatch.watcher, [part], "store")
         with part:
@@ -216,16 +211,12 @@ def _bind_store(site: Site, locate: Locator) -> Action:
 def _bind_atomic(site: Site, locate: Locator, combine: Combine, dtype: np.dtype[np.generic]) -> Action:
     machine, read, issue, is_paired = site.machine, _data_reader(site), issuer(site), "offset1" in site
     write = _result_writer(site) if site.opcode.def_count else None
+    adds_floats = combine is np.add and dtype == np.float32
 
     def update(part: Part, data: Array, mode: int) -> Array:
         operands = (_share(part, data) if is_paired else data[part.which]).view(dtype).T
         forbid(part.address % part.size, f"an atomic access of {part.size} bytes is not aligned")
-        if (
-            combine is np.add
-            and dtype == np.float32
-            and isinstance(part, SharedPart)
-            and float_mode(mode, 4).flushes_outputs
-        ):
+        if adds_floats and isinstance(part, SharedPart) and float_mode(mode, 4).flushes_outputs:
             return part.update(dtype, lambda old, at: floats.flush(floats.flush(old) + floats.flush(operands[0, at])))
         return part.update(dtype, lambda old, at: combine(old, *operands[:, at]), is_exchange=combine is exchange)
 
@@ -257,6 +248,7 @@ def _bind_append(site: Site) -> Action:
     def run(cohort: Cohort) -> None:
         lanes = cohort.lanes()
         if lanes.count:
+            machine.attendance.note_lds_use(cohort, lanes, site.address)
             rows, firsts, counts = np.unique(lanes.places[0], return_index=True, return_counts=True)
             part = SharedPart(machine, lanes, firsts, lanes.pack(m0(cohort, lanes) & 0xFFFF)[firsts] + offset, 4)
             found = np.zeros((len(cohort.waves), 1), np.uint32)

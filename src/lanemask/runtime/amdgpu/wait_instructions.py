@@ -1,19 +1,17 @@
 """The instructions that wait on counters, and the cache operations that count on them."""
 
-from collections.abc import Callable
 from typing import Final
 
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Counter
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.waits import unpack_waitcnt, waitcnt_limits
-from lanemask.runtime.amdgpu.operands import Action, Site
+from lanemask.runtime.amdgpu.site import Action, Binder, Site, without_effect
+from lanemask.runtime.amdgpu.waits import COUNTERS
 from lanemask.runtime.amdgpu.waves import Cohort
 
-Binder = Callable[[Site], Action]
-
-_COUNTERS: Final = (Counter.LOAD, Counter.STORE, Counter.LDS, Counter.SCALAR)
-_FULL: Final = 63
+_LARGEST_COUNT: Final = 63
+_LARGEST_SCALAR_COUNT: Final = 31
 # Counters of graphics, waits that only `hazards` heeds, and caches, which are not modelled.
 _HINTS: Final = (
     "S_WAITCNT_EXPCNT S_WAIT_EXPCNT S_WAIT_SAMPLECNT S_WAIT_BVHCNT S_WAITCNT_DEPCTR "
@@ -24,8 +22,8 @@ _HINTS: Final = (
 def _waiting(site: Site, counts: dict[int, int]) -> Action:
     """A count of all ones waits for nothing."""
     target, scoreboard = site.machine.target, site.machine.scoreboard
-    limits = {Counter.LDS: waitcnt_limits(target.generation)[2], Counter.SCALAR: 31}
-    masks = {counter: limits.get(counter, _FULL) for counter in counts}
+    limits = {Counter.LDS: waitcnt_limits(target.generation)[2], Counter.SCALAR: _LARGEST_SCALAR_COUNT}
+    masks = {counter: limits.get(counter, _LARGEST_COUNT) for counter in counts}
     waits = [(counter, count & masks[counter]) for counter, count in counts.items() if ~count & masks[counter]]
 
     def run(cohort: Cohort) -> None:
@@ -36,7 +34,7 @@ def _waiting(site: Site, counts: dict[int, int]) -> Action:
 
 
 def _bind_idle(site: Site) -> Action:
-    return _waiting(site, dict.fromkeys(_COUNTERS, 0))
+    return _waiting(site, dict.fromkeys(COUNTERS, 0))
 
 
 def _bind_packed(site: Site) -> Action:
@@ -70,10 +68,6 @@ def _counted(counter: int) -> Binder:
     return bind
 
 
-def _bind_hint(site: Site) -> Action:
-    return lambda cohort: None
-
-
 WAITS: Final[dict[str, Binder]] = {
     "S_WAITCNT": _bind_packed,
     "S_WAIT_IDLE": _bind_idle,
@@ -85,5 +79,5 @@ WAITS: Final[dict[str, Binder]] = {
     "S_WAIT_STORECNT_DSCNT": _with_lds(Counter.STORE),
     "GLOBAL_INV": _counted(Counter.LOAD),
     **dict.fromkeys(("GLOBAL_WB", "GLOBAL_WBINV"), _counted(Counter.STORE)),
-    **dict.fromkeys(_HINTS.split(), _bind_hint),
+    **dict.fromkeys(_HINTS.split(), without_effect),
 }

@@ -17,6 +17,7 @@ from lanemask.runtime.amdgpu.code import Code
 from lanemask.runtime.amdgpu.lanes import in_wave_set
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, unit_name
 
+COUNTERS: Final = (Counter.LOAD, Counter.STORE, Counter.SCALAR, Counter.LDS)
 _FIRST_SWEEP: Final = 256
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from lanemask.amdgpu.isa.opcodes import Fact, Unit
 from lanemask.mir.opcodes import Trait
 from lanemask.runtime.amdgpu.code import Code
-from lanemask.runtime.amdgpu.operands import Action, Site
+from lanemask.runtime.amdgpu.site import Action, Site
 from lanemask.runtime.amdgpu.spaces import GlobalPart, Part, PrivatePart, SharedPart
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.faults import Place
@@ -46,8 +46,9 @@ def verb_of(site: Site) -> str:
 
 def tell(watcher: Watcher, parts: list[Part], verb: str) -> None:
     """The pieces that a range check makes of a global access are one access. The halves of a pair in LDS are two."""
-    pieces = [part for part in parts if isinstance(part, GlobalPart)]
-    for group in [pieces] * bool(pieces) + [[part] for part in parts if not isinstance(part, GlobalPart)]:
+    pieces: list[Part] = [part for part in parts if isinstance(part, GlobalPart)]
+    others: list[list[Part]] = [[part] for part in parts if not isinstance(part, GlobalPart)]
+    for group in [pieces, *others] if pieces else others:
         first = group[0]
         waves = np.concatenate([part.lanes.waves[part.which] for part in group])
         lanes = np.concatenate([part.lanes.places[1][part.which] for part in group])

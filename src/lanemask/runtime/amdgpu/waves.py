@@ -139,6 +139,11 @@ class Cohort:
             known[target] = new
             file.write(target, new)
 
+    def at(self, address: int) -> Cohort:
+        """Itself, once it has gone there."""
+        self.pc = address
+        return self
+
     def lanes(self) -> Lanes:
         """Those that `exec` enables."""
         if self.enabled is None:

@@ -1,6 +1,6 @@
 """Connects an operation to an encoding's operands: their modifiers, halves, SDWA and DPP."""
 
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
 
@@ -11,12 +11,10 @@ from lanemask.runtime.amdgpu.dpp import Dpp
 from lanemask.runtime.amdgpu.lanes import Lanes
 from lanemask.runtime.amdgpu.layers import ZERO, if_any
 from lanemask.runtime.amdgpu.operands import (
-    PLAIN_WORDS,
-    Action,
     Reader,
     Shadowed,
-    Site,
     Writer,
+    integer_type,
     is_high_half,
     pair_reader,
     part_reader,
@@ -24,75 +22,22 @@ from lanemask.runtime.amdgpu.operands import (
     units_of,
     word_reader,
 )
-from lanemask.runtime.amdgpu.operations.model import Compute, Operation, Port, Spread, undefined_results
+from lanemask.runtime.amdgpu.operations.model import Compute, Operation, Port, Spread
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.floats import Array
 
-_NO_UNIT: Final = -2
 _SDWA_PARTS: Final = ((0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32))  # shift and width
 _SDWA_SIGN_EXTENDS: Final = 1
 _SDWA_PRESERVES: Final = 2
 _KEEP_HIGH_HALF_ON_GFX9: Final = ("V_MAC_F16", "V_MADAK_F16", "V_MADMK_F16")  # as do those that have `op_sel`
 
 
-class Circuit(NamedTuple):
-    """From registers to results."""
-
-    readers: list[Reader]
-    compute: Compute
-    spread: Spread
-
-    def evaluate(self, cohort: Cohort, lanes: Lanes) -> list[Shadowed]:
-        readers, compute, spread = self
-        sources, shadows, is_defined = [], [], True
-        for read in readers:
-            bits, undefined = read(cohort, lanes)
-            sources.append(bits)
-            shadows.append(undefined)
-            is_defined = is_defined and undefined is None
-        results = compute(sources, cohort.mode)
-        if is_defined:
-            return [(bits, None) for bits in results]
-        return list(
-            zip(results, undefined_results(spread, compute, sources, shadows, cohort.mode, results), strict=True)
-        )
-
-    def action(self, writers: list[Writer], is_scalar: bool = False) -> Action:
-        """All that is not the arithmetic itself is done in one call, as long as no source has an undefined bit."""
-        compute, evaluate = self.compute, self.evaluate
-        inputs = [(PLAIN_WORDS.get(read, _NO_UNIT), read) for read in self.readers]
-        outputs = [(index, PLAIN_WORDS.get(write), write) for index, write in enumerate(writers)]
-
-        def run(cohort: Cohort) -> None:
-            whole, known, sources = cohort.whole, cohort.known, []
-            lanes = whole if is_scalar else cohort.enabled or cohort.lanes()
-            for unit, read in inputs:
-                layer = known.get(unit)
-                if layer is not None and (layer.clean == lanes.members or layer.clean == whole.members):
-                    sources.append(layer.bits)
-                    continue
-                bits, undefined = read(cohort, lanes)
-                if undefined is not None:
-                    for write, result in zip(writers, evaluate(cohort, lanes), strict=True):
-                        write(cohort, lanes, *result)
-                    return
-                sources.append(bits)
-            results = compute(sources, cohort.mode)
-            for index, target, write in outputs:
-                if target is None:
-                    write(cohort, lanes, results[index], None)
-                else:
-                    cohort.put_lanes(target, lanes, results[index], None)
-
-        return run
-
-
 def modified(site: Site, operation: Operation) -> tuple[Compute, Spread]:
     """The operation with the instruction's `clamp` and `omod`."""
     result = operation.results[0]
-    clamp = bool(site.field("clamp")) and (
-        result.is_float or not (result.is_flag or any(port.is_float for port in operation.sources))
-    )
+    is_of_integers = not result.is_flag and not any(port.is_float for port in operation.sources)
+    clamp = bool(site.field("clamp")) and (result.is_float or is_of_integers)
     if clamp and not result.is_float and operation.unbounded is None:
         raise site.unmodelled("clamp")
     compute = computation(operation, clamp, site.field("omod"), site.machine.dispatch.perturb)
@@ -116,9 +61,8 @@ def source_reader(site: Site, name: str, port: Port, dpp: Dpp | None) -> Reader:
     if port.is_flag:
         return site.mask_reader(operand)
     modifiers = site.field(f"{name}_modifiers")
-    if port.size == 32 and not (
-        modifiers or site.opcode.extension or name == "src2" or site.opcode.format == Format.VOP3P
-    ):
+    is_plain = not (modifiers or site.opcode.extension or name == "src2" or site.opcode.format == Format.VOP3P)
+    if port.size == 32 and is_plain:
         return site.reader(operand)
     if port.size == 64:
         return signed_by(moved(sized_reader(site, operand, port), name, dpp), modifiers, 1 << 63)
@@ -148,7 +92,8 @@ def signed_by(read: Reader, modifiers: int, sign: int) -> Reader:
     """Apply `abs` and `neg`, which work on the sign bit whatever the rest is."""
     if not modifiers & (Modifier.NEG | Modifier.ABS):
         return read
-    kept, flipped = 2 * sign - 1 - sign * bool(modifiers & Modifier.ABS), sign * bool(modifiers & Modifier.NEG)
+    kept = sign - 1 if modifiers & Modifier.ABS else 2 * sign - 1
+    flipped = sign if modifiers & Modifier.NEG else 0
 
     def read_signed(cohort: Cohort, lanes: Lanes) -> Shadowed:
         bits, undefined = read(cohort, lanes)
@@ -203,9 +148,11 @@ def result_writer(site: Site, port: Port, dpp: Dpp | None) -> Writer:
     write = whole_writer(site, max(port.size, 32), dpp)
     if "dst_sel" in site:
         return _sdwa_writer(site, write)
-    if port.size >= 32 and not (site.opcode.base == "V_SAT_PK_U8_I16" and site.machine.target.generation >= 11):
+    generation = site.machine.target.generation
+    is_half_result = port.size < 32 or (site.opcode.base == "V_SAT_PK_U8_I16" and generation >= 11)
+    if not is_half_result:
         return write
-    if site.machine.target.generation < 10 and "op_sel" not in site and site.opcode.base not in _KEEP_HIGH_HALF_ON_GFX9:
+    if generation < 10 and "op_sel" not in site and site.opcode.base not in _KEEP_HIGH_HALF_ON_GFX9:
         return widening(write)
     return part_writer(write, old_unit(site), 16 * _writes_high_half(site), 16)
 
@@ -225,7 +172,7 @@ def _sdwa_writer(site: Site, write: Writer) -> Writer:
     (shift, width), unused = _SDWA_PARTS[site.field("dst_sel")], site.field("dst_unused")
     if unused == _SDWA_PRESERVES:
         return part_writer(write, old_unit(site), shift, width)
-    part = np.dtype(f"{'i' if unused == _SDWA_SIGN_EXTENDS else 'u'}{width // 8}")
+    part = integer_type(width // 8, unused == _SDWA_SIGN_EXTENDS)
 
     def place(bits: Array) -> Array:
         return bits.astype(part).astype(np.uint32) << shift

@@ -34,7 +34,6 @@ _COMMON_SPACES: Final = {
 _AMDGPU_SPACES: Final = _COMMON_SPACES | {6: "global"}  # constants with addresses of 32 bits
 _NVPTX_SPACES: Final = _COMMON_SPACES | {7: "shared", 101: "local"}  # a cluster's; `byval` parameters, on the stack
 _SHORT_STRIDE: Final = 1 << 20  # between the variables whose addresses have 32 bits
-_KERNARG_ALIGNMENT: Final = 64
 _DYNAMIC_ALIGNMENT: Final = 16
 
 
@@ -99,7 +98,7 @@ class Image:
         """The address of AMDGPU's segment of arguments."""
         layout, waiver = self.kernarg_layout, HIDDEN_ARGUMENTS[hsa.HOSTCALL_BUFFER].waiver
         values = hsa.hidden_arguments(self.dispatch, self.memory, waiver not in self.kernel.attributes.strings)
-        segment = bytearray(align_up(max(layout.size, 1), _KERNARG_ALIGNMENT))
+        segment = bytearray(hsa.kernarg_room(layout.size))
         for placed, data in zip(layout.arguments, self.dispatch.arguments, strict=True):
             segment[placed.offset : placed.offset + len(data)] = data
         has_values = code_object_version(self.module) > 4  # in older ones, all hidden arguments are zero
@@ -107,17 +106,17 @@ class Image:
             if has_values and hidden.offset + hidden.size <= layout.hidden_size:
                 start = layout.implicit_offset + hidden.offset
                 segment[start : start + hidden.size] = values.get(kind, 0).to_bytes(hidden.size, "little")
-        return self._place_input("the kernel's arguments", bytes(segment))
+        return hsa.place(self.memory, "the kernel's arguments", bytes(segment))
 
     @cached_property
     def dispatch_packet(self) -> int:
         shared_bytes = self.static_shared_bytes + self.dispatch.shared_bytes
         packet = hsa.dispatch_packet(self.dispatch, self.kernarg, 0, shared_bytes)
-        return self._place_input("the dispatch packet", packet)
+        return hsa.place(self.memory, "the dispatch packet", packet)
 
     @cached_property
     def queue(self) -> int:
-        return self._place_input("the queue", hsa.QUEUE)
+        return hsa.place(self.memory, "the queue", hsa.QUEUE)
 
     @cached_property
     def ptx(self) -> PtxImage:
@@ -128,9 +127,6 @@ class Image:
     def _is_absent(self, symbol: Global) -> bool:
         """AMD's loader makes a null pointer of a weak symbol that nothing defines."""
         return symbol.linkage == "extern_weak" and self.subtarget is not None
-
-    def _place_input(self, name: str, data: bytes) -> int:
-        return self.memory.allocate(name, np.frombuffer(data, np.uint8).copy(), writable=False).address
 
     def _place_shared(self) -> int:
         """Variables that have no size, or no definition, all lie at the start of the dynamic part."""

@@ -147,11 +147,15 @@ class _Binder:
 def _chosen_case(site: Site) -> Operand:
     """The position of a switch's target, where the default is first."""
     [value] = site.operands(site.arguments[0])
-    cases = np.array([0, *(site.immediate(index) for index in range(1, len(site.arguments)))], value.form.dtype)
-    is_case = np.arange(len(cases)) > 0
+    cases = np.array([site.immediate(index) for index in range(1, len(site.arguments))], value.form.dtype)
+    order = np.argsort(cases)
+    ascending = cases[order]
 
     def position(values: Array) -> Array:
-        return np.asarray(((values[:, None] == cases) & is_case).argmax(axis=1))
+        if not len(cases):
+            return np.zeros(len(values), np.intp)
+        nearest = np.minimum(ascending.searchsorted(values), len(cases) - 1)
+        return np.where(ascending[nearest] == values, order[nearest] + 1, 0)
 
     return site.compute(WORD, Semantics(position), [value])
 

@@ -167,6 +167,9 @@ class Site:
         self.emit(lambda lanes: output.write(lanes, read(lanes)))
         return output
 
+    def lane_number(self, form: Form) -> Register:
+        return self.observe(form, lambda lanes: lanes.batch.lane[lanes.index])
+
     def define(self, *results: Operand) -> None:
         self.results = results
 

@@ -6,11 +6,12 @@ from typing import Final
 import numpy as np
 
 from lanemask.core.errors import Error
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.image import Image, encode_number
 from lanemask.runtime.ptx.operands import Input, Output, constant, register_input
 from lanemask.runtime.ptx.special import SPECIAL_REGISTERS
 from lanemask.runtime.ptx.syntax import Function, Group, Name, Number, Operand, Statement, Symbol, Variable
-from lanemask.runtime.ptx.types import PRED, TYPES, Array, Type
+from lanemask.runtime.ptx.types import PRED, TYPES, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Action, Operation, compute

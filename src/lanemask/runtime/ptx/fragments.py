@@ -12,13 +12,13 @@ import ml_dtypes
 import numpy as np
 
 from lanemask.runtime import floats
-from lanemask.runtime.floats import Rounding
+from lanemask.runtime.floats import Array, Rounding
 from lanemask.runtime.memory import Bytes, Indices
 from lanemask.runtime.ptx.decoder import Decoder
 from lanemask.runtime.ptx.instructions.floating import canonical
 from lanemask.runtime.ptx.operands import as_bytes, gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Operand
-from lanemask.runtime.ptx.types import TYPES, Array
+from lanemask.runtime.ptx.types import TYPES
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes
 
 _TF32_BITS: Final = 0xFFFFE000

@@ -9,8 +9,9 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes
-from lanemask.runtime.ptx.types import Array, Type
+from lanemask.runtime.ptx.types import Type
 from lanemask.runtime.threads.state import Lanes
 
 _KEPT_OPERANDS: Final = 4096  # they hold no state, so all kernels share them

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.dispatch import MAX_BLOCK
-from lanemask.runtime.ptx.types import Array
+from lanemask.runtime.floats import Array
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes
 
 Reader = Callable[[Lanes], Array | int]

@@ -5,11 +5,8 @@ from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lanemask.runtime.floats import BFLOAT16
-
-Array = NDArray[Any]
+from lanemask.runtime.floats import BFLOAT16, Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,9 @@ def _named(*prefixes: str) -> Callable[[Op], bool]:
 
 def _pipe(op: Op) -> str:
     shape = op.opcode.matrix
-    return "" if shape is None else "xdl" if shape.is_xdl else "double" if shape.is_double else "float"
+    if shape is None:
+        return ""
+    return "xdl" if shape.is_xdl else "double" if shape.is_double else "float"
 
 
 def _is_plain_valu(op: Op) -> bool:
@@ -118,7 +120,8 @@ def _as_accumulator(product: Op, result: Units, op: Op) -> int:
     if not _pipe(op) or not result & op.units("src2"):
         return 0
     if result != op.units("src2"):
-        return 0 if _pipe(op) == "xdl" != _pipe(product) else _look_up(_TO_PART_OF_C, product)
+        enters_xdl = _pipe(op) == "xdl" and _pipe(product) != "xdl"
+        return 0 if enters_xdl else _look_up(_TO_PART_OF_C, product)
     if product.name == op.name == "V_MFMA_F64_4X4X4F64":
         return 4
     return _look_up({"xdl": {2: 2}, "float": {2: 2}}, product)

@@ -10,7 +10,8 @@ from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.opcodes import Unit
 from lanemask.mir.model import Kind, Operand, Role
 from lanemask.mir.opcodes import Trait
-from lanemask.runtime.amdgpu.operands import Site, units_of
+from lanemask.runtime.amdgpu.operands import units_of
+from lanemask.runtime.amdgpu.site import Site
 
 Units = frozenset[int]
 

@@ -110,7 +110,9 @@ def _mask_write(mark: Mark, op: Op) -> list[Mark]:
         return _unless_waited(mark, op)
     if op.is_valu and op.reads & SGPRS:
         return []
-    return [mark] if not mark.units & op.writes else _written(mark, op) if op.is_valu or op.is_salu else []
+    if not mark.units & op.writes:
+        return [mark]
+    return _written(mark, op) if op.is_valu or op.is_salu else []
 
 
 def _pairs_read(op: Op) -> list[Units]:

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from lanemask.runtime.amdgpu.hazards import cdna, rdna
 from lanemask.runtime.amdgpu.hazards.model import NOTHING, Broken, Hazard, Mark, Op, Units, touched_by
 from lanemask.runtime.amdgpu.machine import Machine
-from lanemask.runtime.amdgpu.operands import Site
+from lanemask.runtime.amdgpu.site import Site
 from lanemask.runtime.amdgpu.waves import WaveFault
 
 HAZARDS: Final = (*cdna.HAZARDS, *rdna.HAZARDS)
@@ -74,10 +74,10 @@ class Transitions(dict[frozenset[Mark], frozenset[Mark]]):
                 if mark.rule.is_lasting or not op.leaves_function:
                     advanced += mark.rule.advances(mark, op)
             except Broken as missing:
-                origin = (
-                    "" if mark.origin is None else f" after {op.site.machine.code.describe(mark.origin.site.address)}"
-                )
-                causes.append(f"hazard '{mark.rule.name}': {missing}{origin}")
+                cause = f"hazard '{mark.rule.name}': {missing}"
+                if mark.origin is not None:
+                    cause += f" after {op.site.machine.code.describe(mark.origin.site.address)}"
+                causes.append(cause)
         if causes:
             raise WaveFault(min(causes))
         return advanced

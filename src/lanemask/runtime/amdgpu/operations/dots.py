@@ -7,8 +7,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from lanemask.runtime import floats
-from lanemask.runtime.amdgpu.operations import bits
+from lanemask.runtime import bits, floats
 from lanemask.runtime.amdgpu.operations.eight_bit import KINDS, OCP
 from lanemask.runtime.amdgpu.operations.model import Denormals, Operation
 from lanemask.runtime.floats import BFLOAT16, Array

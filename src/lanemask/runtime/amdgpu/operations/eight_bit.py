@@ -9,8 +9,7 @@ import numpy as np
 
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.target import Subtarget
-from lanemask.runtime import floats
-from lanemask.runtime.amdgpu.operations import bits
+from lanemask.runtime import bits, floats
 from lanemask.runtime.amdgpu.operations.model import Denormals, FloatMode, Operation, Spread
 from lanemask.runtime.floats import Array
 

@@ -5,8 +5,8 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.runtime import floats
-from lanemask.runtime.amdgpu.operations import bits, division
+from lanemask.runtime import bits, floats
+from lanemask.runtime.amdgpu.operations import division
 from lanemask.runtime.amdgpu.operations.model import Denormals, FloatMode, Function, Operation, Spread
 from lanemask.runtime.floats import Array, Rounding
 

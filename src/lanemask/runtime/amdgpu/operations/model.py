@@ -20,6 +20,7 @@ DENORMAL_SHIFT: Final = 4
 DX10_CLAMP_SHIFT: Final = 8
 IEEE_SHIFT: Final = 9
 HALF_OVERFLOW_SHIFT: Final = 23
+_KEEPS_DENORMALS: Final = 3  # in sources and in results
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ def float_mode(mode: int, size: int) -> FloatMode:
         is_ieee=bool(mode >> IEEE_SHIFT & 1),
         clamps_overflow=size == 2 and bool(mode >> HALF_OVERFLOW_SHIFT & 1),
     )
+
+
+def initial_mode(*, f32_denormals: bool, f64_f16_denormals: bool, dx10_clamp: bool, ieee: bool) -> int:
+    """The MODE with which a function starts. It rounds to nearest."""
+    denormals = _KEEPS_DENORMALS * (f32_denormals | f64_f16_denormals << 2)
+    return denormals << DENORMAL_SHIFT | dx10_clamp << DX10_CLAMP_SHIFT | ieee << IEEE_SHIFT
 
 
 class Spread(Enum):

@@ -4,7 +4,7 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.runtime.amdgpu.operations import bits
+from lanemask.runtime import bits
 from lanemask.runtime.amdgpu.operations.floating import FLOAT_OPERATIONS
 from lanemask.runtime.amdgpu.operations.model import Function, Operation, Spread
 from lanemask.runtime.floats import Array

@@ -72,9 +72,8 @@ class ListedCode(Code):
     def _literal_place(self, address: int) -> int:
         """Where a line's literal would be if the lines since S_GETPC_B64 had their real sizes, as addends assume."""
         distance = _WORD_BYTES
-        for earlier in range(
-            address - _LINE_BYTES, max(address - _LINE_BYTES * _FARTHEST_GETPC, BASE - 1), -_LINE_BYTES
-        ):
+        farthest = max(address - _LINE_BYTES * _FARTHEST_GETPC, BASE - 1)
+        for earlier in range(address - _LINE_BYTES, farthest, -_LINE_BYTES):
             instruction = self._line(earlier).instruction
             if instruction.opcode.name.startswith("S_GETPC_B64"):
                 return earlier + _LINE_BYTES + distance

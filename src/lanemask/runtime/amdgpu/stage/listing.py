@@ -53,7 +53,6 @@ class Writer:
         return Register(self.listing.reserve_numbers(1), register_class, True).use()
 
     def variable(self, register_class: RegisterClass, number: int | None = None) -> Operand:
-        self.registers.append(
-            self.temporary(register_class) if number is None else Register(number, register_class, True).use()
-        )
+        number = self.listing.reserve_numbers(1) if number is None else number
+        self.registers.append(Register(number, register_class, True).use())
         return self.registers[-1]

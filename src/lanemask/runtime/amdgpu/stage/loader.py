@@ -20,7 +20,7 @@ from lanemask.runtime.amdgpu.kernel import Argument, Declaration, Kernel
 from lanemask.runtime.amdgpu.layers import word
 from lanemask.runtime.amdgpu.machine import Machine, Resources
 from lanemask.runtime.amdgpu.operands import units_of
-from lanemask.runtime.amdgpu.operations import model
+from lanemask.runtime.amdgpu.operations.model import initial_mode
 from lanemask.runtime.amdgpu.stage.code import ListedCode, address_of
 from lanemask.runtime.amdgpu.stage.flow import list_function
 from lanemask.runtime.amdgpu.stage.frames import FrameLayout, stack_scale
@@ -46,7 +46,6 @@ _SCALAR_INPUTS: Final = {
 }
 _WORKGROUP_IDS: Final = (Input.WORKGROUP_ID_X, Input.WORKGROUP_ID_Y, Input.WORKGROUP_ID_Z)
 _VECTORS: Final = registers.FIRST_AGPR - registers.FIRST_VGPR
-_KEEP_DENORMALS: Final = 3
 _BEFORE_WAITS: Final = ("ATOMIC_FENCE", "_soft", "S_WAITCNT_lds_direct")  # how their names end
 
 
@@ -107,10 +106,7 @@ class _StagedKernel(Kernel):
     def _stack(self, machine: Machine, inputs: Inputs) -> Runs:
         """What the prologue will set up."""
         info, (low, high) = info_of(self._function), own_scratch(machine)
-        descriptor, top = (
-            inputs[_SCALAR_INPUTS[Input.PRIVATE_SEGMENT_BUFFER]],
-            self._frame_bytes * stack_scale(self.target),
-        )
+        descriptor = inputs[_SCALAR_INPUTS[Input.PRIVATE_SEGMENT_BUFFER]]
         descriptor = [low, descriptor[1] >> 16 << 16 | high, *descriptor[2:]]
         runs = [
             (registers.FLAT_SCRATCH, [low, high]),
@@ -118,7 +114,7 @@ class _StagedKernel(Kernel):
             (info.scratch_descriptor, descriptor),
         ]
         if convention.grows_stack(self._function) or info.stack_pointer is not NO_REGISTER:
-            runs.append((convention.STACK_POINTER, [word(top)]))
+            runs.append((convention.STACK_POINTER, [word(self._frame_bytes * stack_scale(self.target))]))
         return [(register.number, words) for register, words in runs if register is not NO_REGISTER]
 
 
@@ -158,7 +154,12 @@ def _declaration(function: Function, scratch: int) -> Declaration:
         for kind, hidden in HIDDEN_ARGUMENTS.items()
         if hidden.offset + hidden.size <= layout.hidden_size
     ]
-    denormals = _KEEP_DENORMALS * (info.f32_denormals | info.f64_f16_denormals << 2)
+    mode = initial_mode(
+        f32_denormals=info.f32_denormals,
+        f64_f16_denormals=info.f64_f16_denormals,
+        dx10_clamp=info.dx10_clamp,
+        ieee=info.ieee,
+    )
     return Declaration(
         function.name,
         arguments,
@@ -166,7 +167,7 @@ def _declaration(function: Function, scratch: int) -> Declaration:
         Resources(_VECTORS, registers.SGPR_COUNT, info.lds_size, scratch, _VECTORS),
         max_workgroup_size(function.source),
         _required_block(function.source),
-        denormals << model.DENORMAL_SHIFT | info.dx10_clamp << model.DX10_CLAMP_SHIFT | info.ieee << model.IEEE_SHIFT,
+        mode,
     )
 
 

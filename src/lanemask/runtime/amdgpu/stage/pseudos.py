@@ -106,9 +106,8 @@ class Expander(Writer):
         """Each has an origin, a destination and a source. They go into one bank, and none reads another's result."""
         plain: list[Operand] = []
         for self.origin, destination, source in copies:
-            if is_plain_move(destination, source, is_vector(destination)) and self._booleans.isdisjoint(
-                (destination.register, source.register)
-            ):
+            has_boolean = destination.register in self._booleans or source.register in self._booleans
+            if not has_boolean and is_plain_move(destination, source, is_vector(destination)):
                 plain += destination, source
             else:
                 self.copy(destination, source)
@@ -246,15 +245,16 @@ def _indexed_move(out: Expander, operands: list[Operand]) -> None:
     """A virtual register has no number to add to, so each word is tested in turn."""
     assert out.origin is not None
     result, whole, index = operands[0], operands[1], operands[out.origin.opcode.indices["idx"]]
-    is_write, chosen = "val" in out.origin.opcode.indices, out.temporary(out.target.mask_class)
-    value = out.temporary(registers.vgpr_class(1))
+    chosen = out.temporary(out.target.mask_class)
+    is_write, value = "val" in out.origin.opcode.indices, out.temporary(registers.vgpr_class(1))
     out.emit(MOVE, value, operands[2] if is_write else GARBAGE)
     for position in range(whole.width):
-        own, changed = _word(whole, position), _word(result, position) if is_write else value
+        own = _word(whole, position)
         out.emit("V_CMP_EQ_U32_e64", chosen, index, immediate(position))
-        out.emit(
-            "V_CNDMASK_B32_e64", changed, ZERO, own if is_write else value, ZERO, value if is_write else own, chosen
-        )
+        if is_write:
+            out.emit("V_CNDMASK_B32_e64", _word(result, position), ZERO, own, ZERO, value, chosen)
+        else:
+            out.emit("V_CNDMASK_B32_e64", value, ZERO, value, ZERO, own, chosen)
     if not is_write:
         out.emit(MOVE, result, value)
 

@@ -1,6 +1,5 @@
 """The few instructions that machine IR needs and the hardware lacks. None of them changes SCC."""
 
-from collections.abc import Callable
 from itertools import repeat
 from typing import Final
 
@@ -12,10 +11,8 @@ from lanemask.mir.model import NO_REGISTER, Operand, Register
 from lanemask.runtime.amdgpu.lanes import WHOLE_WAVE, Lanes
 from lanemask.runtime.amdgpu.layers import UNDEFINED, Value, if_any, word
 from lanemask.runtime.amdgpu.operands import (
-    Action,
     Reader,
     Shadowed,
-    Site,
     Writer,
     is_half,
     is_vector,
@@ -25,6 +22,7 @@ from lanemask.runtime.amdgpu.operands import (
     word_reader,
     word_writer,
 )
+from lanemask.runtime.amdgpu.site import Action, Binder, Site
 from lanemask.runtime.amdgpu.waves import Cohort, WaveFault, forbid_in_waves
 
 GARBAGE: Final = NO_REGISTER.use()  # as a source
@@ -124,9 +122,10 @@ def _bind_move(site: Site) -> Action:
         if is_vector(source) and not is_vector(destination):
             readers = [_uniform(read) for read in readers]
         is_masked = is_vector(destination) and site.opcode is MOVE
-        writers = (
-            [site.half_writer(destination)] if is_half(destination) else map(word_writer, site.defined(destination))
-        )
+        if is_half(destination):
+            writers = [site.half_writer(destination)]
+        else:
+            writers = [word_writer(unit) for unit in site.defined(destination)]
         moves += [(write, read, is_masked) for write, read in zip(writers, readers, strict=False)]
     needs_lanes = any(is_masked for _, _, is_masked in moves)
 
@@ -175,10 +174,10 @@ def _bind_stack_transfer(site: Site) -> Action:
     def transfer(cohort: Cohort, depth: int) -> Cohort:
         places = range(-_SAVED_UNITS * (depth + is_saving), 0)
         for unit, place in zip(units, places, strict=False):
-            cohort.put(place if is_saving else unit, cohort[unit if is_saving else place])
+            target, source = (place, unit) if is_saving else (unit, place)
+            cohort.put(target, cohort[source])
         cohort.put(depth_unit, Value(word(depth + 1 if is_saving else depth - 1)))
-        cohort.pc = site.next_address
-        return cohort
+        return cohort.at(site.next_address)
 
     def run(cohort: Cohort) -> list[Cohort]:
         depths = cohort[depth_unit].bits
@@ -192,7 +191,7 @@ def _bind_unreachable(site: Site) -> Action:
     raise WaveFault("control runs off the end of a block that does not fall through")
 
 
-STEPS: Final[dict[str, Callable[[Site], Action]]] = {
+STEPS: Final[dict[str, Binder]] = {
     MOVE.base: _bind_move,
     MOVE_WAVE.base: _bind_move,
     MOVES.base: _bind_copies,

@@ -200,7 +200,8 @@ def _masked(site: Site) -> None:
     """Element by element. Those that an expanding load or a compressing store touches are consecutive."""
     word = site.name.rpartition(".")[2]
     is_load = word in ("load", "gather", "expandload")
-    whole, mask, data = _argument_place(site, 0 if is_load else 1), site.inputs[-1 - is_load], site.inputs[-is_load]
+    whole = _argument_place(site, 0 if is_load else 1)
+    mask, data = site.inputs[-2:] if is_load else (site.inputs[-1], site.inputs[0])  # a load's data fills the gaps
     form, cursor, loaded = data.form.scalar, whole.pointer, []
     if form.bits % 8:
         raise site.not_modelled("on elements that are not whole bytes")

@@ -22,8 +22,8 @@ from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Barrier, Return
 
 PREFIX: Final = "llvm.amdgcn."
+WORKGROUP_BARRIER: Final = Barrier(splat(WORD, 0), None, is_aligned=True, waits=True, reduction=None)
 _OPERATIONS: Final = INTEGER_OPERATIONS | FLOAT_OPERATIONS | SCALAR_OPERATIONS
-_KEEP_DENORMALS: Final = 3
 _HALF_OVERFLOW_FIELD: Final = 1 | model.HALF_OVERFLOW_SHIFT << 6  # one bit of MODE, as `s.setreg` names it
 
 
@@ -64,10 +64,13 @@ _INSTRUCTIONS: Final = {
 
 def _mode(site: Site) -> int:
     """The MODE register that the function's attributes ask for."""
-    fields = [0 if site.body.flushes(bits) else _KEEP_DENORMALS for bits in (32, 64)]
-    is_ieee = site.body.function.attributes.strings.get("amdgpu-ieee") != "false"
-    mode = (fields[0] | fields[1] << 2) << model.DENORMAL_SHIFT | 1 << model.DX10_CLAMP_SHIFT
-    return mode | is_ieee << model.IEEE_SHIFT | site.image.clamps_half_overflow << model.HALF_OVERFLOW_SHIFT
+    mode = model.initial_mode(
+        f32_denormals=not site.body.flushes(32),
+        f64_f16_denormals=not site.body.flushes(64),
+        dx10_clamp=True,
+        ieee=site.body.function.attributes.strings.get("amdgpu-ieee") != "false",
+    )
+    return mode | site.image.clamps_half_overflow << model.HALF_OVERFLOW_SHIFT
 
 
 def _set_register(site: Site) -> None:
@@ -92,7 +95,7 @@ def operate(site: Site, operation: model.Operation, inputs: Sequence[Operand], c
     """Inputs beyond the operation's sources are ignored."""
     ports = operation.sources
     if ports[-1].place == "lane":
-        inputs = [*inputs, site.observe(WORD, lambda lanes: lanes.batch.lane[lanes.index])]
+        inputs = [*inputs, site.lane_number(WORD)]
     sources = [site.regroup(operand, _port_form(port)) for operand, port in zip(inputs, ports, strict=False)]
     compute, mode = computation(operation, clamps, 0, site.image.dispatch.perturb), _mode(site)
 
@@ -162,7 +165,7 @@ def _barrier(site: Site) -> None:
     if site.arguments and site.immediate(0) != site.inputs[0].form.ones:
         raise site.not_modelled("of any barrier but the workgroup's")
     if not site.name.endswith("signal"):  # a split barrier counts as a whole one at its wait
-        site.emit(Barrier(splat(WORD, 0), None, is_aligned=True, waits=True, reduction=None))
+        site.emit(WORKGROUP_BARRIER)
 
 
 def _sleep(site: Site) -> None:

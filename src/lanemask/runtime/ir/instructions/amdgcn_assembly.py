@@ -19,11 +19,10 @@ from lanemask.runtime.amdgpu.alu import find_operation
 from lanemask.runtime.amdgpu.operations.model import Operation, Port
 from lanemask.runtime.ir.forms import FLAG, WORD, Form, leaves
 from lanemask.runtime.ir.instructions import hints
-from lanemask.runtime.ir.instructions.amdgcn import operate
+from lanemask.runtime.ir.instructions.amdgcn import WORKGROUP_BARRIER, operate
 from lanemask.runtime.ir.operands import Operand, Semantics, poison, splat
 from lanemask.runtime.ir.site import Site
 from lanemask.runtime.threads import undefined
-from lanemask.runtime.threads.steps import Barrier
 
 _FIRST_CHOSEN: Final = 48  # in each file, clear of the registers that assembly tends to name
 _WITHOUT_EFFECT: Final = ("S_WAIT", "S_NOP", "V_NOP", "S_SETPRIO", "S_SLEEP", "S_DELAY", "S_CLAUSE", "S_BARRIER_SIGNAL")
@@ -78,7 +77,7 @@ class _Snippet:
         assert isinstance(opcode, GcnOpcode)
         operation = find_operation(opcode.base)
         if opcode.base in ("S_BARRIER", "S_BARRIER_WAIT"):
-            self._site.emit(Barrier(splat(WORD, 0), None, is_aligned=True, waits=True, reduction=None))
+            self._site.emit(WORKGROUP_BARRIER)
         elif opcode.base == "S_TRAP":
             hints.fail(self._site, "the kernel trapped")
         elif operation is not None and _is_plain(instruction, opcode, operation):
@@ -107,11 +106,14 @@ class _Snippet:
             value = self.read(operand, form)
         else:
             pair = self._site.regroup(self.read(operand, Form(2 * port.size)), Form(port.size, 2))
-            value, modifiers = pair.element(modifiers >> 2 + half & 1), modifiers >> half & Modifier.NEG
+            select, negate = (Modifier.OP_SEL_HIGH, Modifier.NEG_HIGH) if half else (Modifier.OP_SEL, Modifier.NEG)
+            value = pair.element(1 if modifiers & select else 0)
+            modifiers = Modifier.NEG if modifiers & negate else 0
         if not modifiers:
             return value
         sign = 1 << port.size - 1
-        kept, flipped = form.ones ^ sign * bool(modifiers & Modifier.ABS), sign * (modifiers & Modifier.NEG)
+        kept = sign - 1 if modifiers & Modifier.ABS else form.ones
+        flipped = sign if modifiers & Modifier.NEG else 0
         return self._site.compute(form, Semantics(lambda bits: bits & kept ^ flipped, undefined.bitwise), [value])
 
 

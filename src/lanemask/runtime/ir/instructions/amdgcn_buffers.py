@@ -1,5 +1,6 @@
 """Accesses through a buffer resource, and loads into LDS. Out of range, a load gives zero and a store is dropped."""
 
+import math
 from collections.abc import Sequence
 from typing import Final
 
@@ -81,13 +82,9 @@ def _address_count(site: Site) -> int:
 
 
 def _pieces(form: Form) -> Form:
-    return (
-        Form(32, form.size // 4)
-        if form.size % 4 == 0
-        else Form(16, form.size // 2)
-        if form.size % 2 == 0
-        else Form(8, form.size)
-    )
+    """As a vector of the widest elements, up to words, that fill it."""
+    size = math.gcd(form.size, 4)
+    return Form(8 * size, form.size // size)
 
 
 def _load(site: Site) -> None:
@@ -144,7 +141,7 @@ def _copy_to_lds(site: Site, source: Place, offset: int) -> None:
     size = site.immediate(2)
     if size not in (1, 2, 4):
         raise site.not_modelled(f"of {size} bytes")
-    lane = site.observe(WORD, lambda lanes: lanes.batch.lane[lanes.index])
+    lane = site.lane_number(WORD)
     semantics = Semantics(lambda start, lane: start + 4 * lane + np.uint32(offset % 2**32))
     place = Place(site.compute(WORD, semantics, [site.inputs[1], lane]), accesses.space_of(site, site.arguments[1]))
     accesses.store(site, place, site.regroup(accesses.load(site, source, Form(8 * size)), WORD))

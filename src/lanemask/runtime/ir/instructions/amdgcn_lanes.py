@@ -23,7 +23,7 @@ _INTEGER_PREDICATES: Final = dict(enumerate(ICMP_NAMES, 32))  # as `llvm.amdgcn.
 
 def _of_lane(site: Site, function: Callable[..., Array], inputs: Sequence[Operand] = ()) -> Operand:
     """A word that is a function of the lane's number and of `inputs`."""
-    lane = site.observe(ADDRESS, lambda lanes: lanes.batch.lane[lanes.index])
+    lane = site.lane_number(ADDRESS)
     return site.compute(WORD, Semantics(function), [lane, *inputs])
 
 
@@ -189,10 +189,9 @@ def _permute_rows_by_lane(site: Site) -> None:
 
 
 def _fetch_from_row(site: Site, source: Operand) -> None:
-    (old, value), last = site.inputs[:2], len(site.arguments) - 1
-    inactive = (
-        _when_inactive(value) if site.immediate(last - 1) else splat(site.form, 0) if site.immediate(last) else old
-    )
+    old, value = site.inputs[:2]
+    fetches_inactive, reads_zero = site.immediate(len(site.arguments) - 2), site.immediate(len(site.arguments) - 1)
+    inactive = _when_inactive(value) if fetches_inactive else splat(site.form, 0) if reads_zero else old
     site.define(_fetch(site, value, source, inactive))
 
 

@@ -1,5 +1,6 @@
 """Calls, and the stack: `alloca`, arguments that are passed in memory, and the extra ones of variadic functions."""
 
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -92,15 +93,17 @@ def _restore_stack(site: Site) -> None:
     site.emit(lambda lanes: spaces.shrink_stack(lanes, decisive(saved, lanes, "the stack pointer") - window))
 
 
+def _forget(start: int, size: int, lanes: Lanes) -> None:
+    lanes.batch.private.forget(lanes.threads, lanes.frame.base[lanes.index] + start, size)
+
+
 def _mark_lifetime(site: Site) -> None:
     """A variable's contents are undefined when its life starts, and once it has ended."""
     alloca, offsets = site.arguments[-1], site.body.storage.stack.offsets
     if isinstance(alloca, Instruction) and alloca in offsets and isinstance(count := alloca.operands[0], Constant):
         start, size = offsets[alloca], site.layout.size(alloca.subject_type) * count.bits
         if size:
-            site.emit(
-                lambda lanes: lanes.batch.private.forget(lanes.threads, lanes.frame.base[lanes.index] + start, size)
-            )
+            site.emit(partial(_forget, start, size))
 
 
 def _pass_extra_arguments(site: Site, first: int) -> Operand:
@@ -134,9 +137,8 @@ def _copy_list(site: Site) -> None:
 def _next_argument(site: Site) -> None:
     cursor = accesses.place_of(site, site.arguments[0])
     size, alignment = site.layout.size(site.type), site.layout.align(site.type)
-    start = site.compute(
-        ADDRESS, Semantics(lambda at: at + (-at & alignment - 1)), [accesses.load(site, cursor, ADDRESS)]
-    )
+    unaligned = accesses.load(site, cursor, ADDRESS)
+    start = site.compute(ADDRESS, Semantics(lambda at: at + (-at & alignment - 1)), [unaligned])
     accesses.store(site, cursor, site.compute(ADDRESS, Semantics(lambda at: at + size), [start]))
     site.define(*accesses.load_value(site, Place(start, "generic"), site.type))
 

@@ -202,7 +202,8 @@ def _saturating(site: Site) -> None:
             return _saturated(form, is_signed, x << np.minimum(b, form.bits - 1).astype(x.dtype))
         return _saturated(form, is_signed, x + y if word[1:] == "add" else x - (y if is_signed else np.minimum(x, y)))
 
-    site.apply(Semantics(function, is_poison=promised(site, {}, *_too_far(form, site.inputs[1]) * is_shift)))
+    test = promised(site, {}, *_too_far(form, site.inputs[1])) if is_shift else None
+    site.apply(Semantics(function, is_poison=test))
 
 
 def _fixed_point(site: Site) -> None:

@@ -47,6 +47,7 @@ def _rotation(forward: str, back: str) -> str:
 # A pattern for names, and the PTX. There `{0}` is the first group, `{type[0]}` the type that it spells, `{float}` and
 # `{bits}` the first argument's type and width, and `*` all the results and arguments in order. Of those,
 # `{results}` are the results, `{first}` the first argument, `{rest}` the others; `{space}` is where the first points.
+# `{last}` is the width of the last argument, and `{result}` that of the first result.
 _TEMPLATES: Final[dict[str, str | Callable[..., str]]] = {
     "is_explicit_cluster": "mov.pred $0, %is_explicit_cluster",
     r"read\.ptx\.sreg\.warpsize": "mov.u32 $0, 32",
@@ -135,29 +136,34 @@ def _float_name(form: Form) -> str:
 
 
 def _instruction(site: Site) -> None:
-    if spelled := spelled_ptx(site.instruction):
-        assembly.bind_template(site, spelled)
-        return
-    name, results = site.name.removeprefix(_PREFIX), [form for _, form in leaves(site.type, site.layout)]
+    assembly.bind_template(site, spelled_ptx(site.instruction) or _ptx_by_pattern(site))
+
+
+def _ptx_by_pattern(site: Site) -> str:
     for pattern, template in _PATTERNS:
-        if match := pattern.fullmatch(name):
-            operands = [f"${index}" for index in range(len(results) + len(site.inputs))]
-            groups, forms = match.groups(), [operand.form for operand in site.inputs] or [Form(32)]
-            text = (template if isinstance(template, str) else template(*groups)).format(
-                *groups,
-                type=[_TYPES.get(group, group) for group in groups],
-                float=_float_name(forms[0]),
-                bits=forms[0].bits,
-                results=", ".join(operands[: len(results)]),
-                first=f"${len(results)}",
-                rest=", ".join(operands[len(results) + 1 :]),
-                space=".shared" if site.arguments and site.arguments[0].type.address_space == Space.SHARED else "",
-                last=forms[-1].bits,
-                result=results[0].bits if results else 0,
-            )
-            assembly.bind_template(site, text.replace("*", ", ".join(operands)) + ";")
-            return
+        if match := pattern.fullmatch(site.name.removeprefix(_PREFIX)):
+            groups = match.groups()
+            return _filled_in(site, template if isinstance(template, str) else template(*groups), groups) + ";"
     raise site.not_modelled()
+
+
+def _filled_in(site: Site, template: str, groups: tuple[str, ...]) -> str:
+    results = [form for _, form in leaves(site.type, site.layout)]
+    arguments = [operand.form for operand in site.inputs] or [Form(32)]
+    operands = [f"${index}" for index in range(len(results) + len(site.inputs))]
+    text = template.format(
+        *groups,
+        type=[_TYPES.get(group, group) for group in groups],
+        float=_float_name(arguments[0]),
+        bits=arguments[0].bits,
+        results=", ".join(operands[: len(results)]),
+        first=f"${len(results)}",
+        rest=", ".join(operands[len(results) + 1 :]),
+        space=".shared" if site.arguments and site.arguments[0].type.address_space == Space.SHARED else "",
+        last=arguments[-1].bits,
+        result=results[0].bits if results else 0,
+    )
+    return text.replace("*", ", ".join(operands))
 
 
 def _mode(site: Site, *modes: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lanemask.runtime import floats, overhangs
 from lanemask.runtime.faults import forbid
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Update
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.image import KERNEL_PARAMETERS
@@ -17,7 +18,7 @@ from lanemask.runtime.ptx.instructions.bits import LOGIC
 from lanemask.runtime.ptx.instructions.floating import HALVES, canonical
 from lanemask.runtime.ptx.operands import Input, gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Name
-from lanemask.runtime.ptx.types import F32, Array, Type
+from lanemask.runtime.ptx.types import F32, Type
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Operation, decisive

@@ -6,10 +6,11 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.faults import forbid
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.image import KERNEL_PARAMETERS, Image
 from lanemask.runtime.ptx.syntax import Group, Name, Operand
-from lanemask.runtime.ptx.types import PRED, U32, U64, Array
+from lanemask.runtime.ptx.types import PRED, U32, U64
 from lanemask.runtime.threads import spaces, undefined
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Operation, decisive

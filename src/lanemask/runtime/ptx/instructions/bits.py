@@ -7,9 +7,10 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.runtime.amdgpu.operations.bits import reverse
+from lanemask.runtime.bits import join, reverse
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
-from lanemask.runtime.ptx.types import PRED, S32, U32, Array
+from lanemask.runtime.ptx.types import PRED, S32, U32
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.steps import Operation, compute
 from lanemask.runtime.threads.undefined import Function
@@ -74,10 +75,6 @@ def _shift(decoder: Decoder) -> Operation:
     return decoder.apply(function, of_type, [of_type, U32], undefined.steered(1))
 
 
-def _join(low: Array, high: Array) -> Array:
-    return np.asarray(low | high.astype(np.uint64) << 32)
-
-
 def _limited(decoder: Decoder) -> Function:
     """How an amount of 32 or more is treated."""
     return (lambda n: np.minimum(n, 32)) if decoder.choice("clamp", "wrap") == "clamp" else (lambda n: n & 31)
@@ -87,7 +84,7 @@ def _funnel_shift(decoder: Decoder) -> Operation:
     is_left, limit, of_type = decoder.choice("l", "r") == "l", _limited(decoder), decoder.type("b32")
 
     def function(low: Array, high: Array, amount: Array) -> Array:
-        return np.asarray(_join(low, high) >> (32 - limit(amount) if is_left else limit(amount)))
+        return np.asarray(join(low, high) >> (32 - limit(amount) if is_left else limit(amount)))
 
     return decoder.apply(function, of_type, [of_type, of_type, U32], undefined.steered(2))
 
@@ -97,7 +94,7 @@ def _permute(decoder: Decoder) -> Operation:
     selectors = None if mode is None else np.array(_PERMUTE_MODES[mode], np.uint32)
 
     def function(low: Array, high: Array, control: Array) -> Array:
-        pool = _join(low, high)
+        pool = join(low, high)
         result: Array = np.zeros(1, np.uint64)
         for place in range(4):
             selector = (control if selectors is None else selectors[control & 3]) >> 4 * place

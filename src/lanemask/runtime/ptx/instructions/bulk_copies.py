@@ -6,6 +6,7 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.faults import LaneFault, forbid
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.instructions import mbarriers
@@ -14,7 +15,7 @@ from lanemask.runtime.ptx.instructions.addresses import address_reader, shared_a
 from lanemask.runtime.ptx.instructions.conversions import rounded_to_tf32
 from lanemask.runtime.ptx.syntax import Group, Operand
 from lanemask.runtime.ptx.tensor_maps import FIELDS, MAP_BYTES, MAX_RANK, Box, box_at
-from lanemask.runtime.ptx.types import S32, TYPES, U32, Array, Type
+from lanemask.runtime.ptx.types import S32, TYPES, U32, Type
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.in_flight import READING, WRITING, Transfer
 from lanemask.runtime.threads.state import Lanes, blaming
@@ -132,7 +133,8 @@ def bulk_copy(decoder: Decoder) -> Operation:
     if source == target == "global" or (is_inward and update) or of_type.name.endswith("x2"):
         raise decoder.not_modelled()
     decoder.choice("mbarrier::complete_tx::bytes" if is_inward else "bulk_group")
-    operands = decoder.operands(2 + (not rank) + is_inward + policies)
+    places_and_size = 2 if rank else 3  # a tensor map tells the size
+    operands = decoder.operands(places_and_size + is_inward + policies)
     near_place, far_place = operands[:2] if is_inward else operands[1::-1]
     far_space, reader = source if is_inward else target, address_reader(decoder, near_place, "shared")
     far = _tensor(decoder, far_place, rank) if rank else _range(decoder, far_place, far_space, operands[2], of_type)
@@ -141,7 +143,7 @@ def bulk_copy(decoder: Decoder) -> Operation:
         return shared_address("shared", reader(thread), _BOX_ALIGNMENT if rank else _PIECE)
 
     if is_inward:
-        barriers = mbarriers.Barriers(decoder, operands[2 + (not rank)], "shared")
+        barriers = mbarriers.Barriers(decoder, operands[places_and_size], "shared")
         return _each_thread(_into_shared(near, far, source, barriers))
     return _each_thread(_into_global(near, far, update))
 

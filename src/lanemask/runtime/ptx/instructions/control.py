@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Final
 
 from lanemask.runtime.faults import LaneFault
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.syntax import Group, Label, Name, Number, Operand, Targets, Variable
-from lanemask.runtime.ptx.types import PRED, TYPES, U32, U64, Array
+from lanemask.runtime.ptx.types import PRED, TYPES, U32, U64
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import (
     Action,

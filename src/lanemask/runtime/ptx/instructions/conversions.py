@@ -6,10 +6,10 @@ import ml_dtypes
 import numpy as np
 
 from lanemask.runtime import floats
-from lanemask.runtime.floats import Rounding
+from lanemask.runtime.floats import Array, Rounding
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.instructions.floating import ROUNDINGS, canonical, relu
-from lanemask.runtime.ptx.types import F32, S32, TYPES, U32, Array, Type
+from lanemask.runtime.ptx.types import F32, S32, TYPES, U32, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.steps import Operation, compute
 from lanemask.runtime.threads.undefined import Function, Masks
@@ -90,9 +90,8 @@ def _float_to_integer(decoder: Decoder, target: Type, source: Type) -> Function:
     from_nan = np.array([1 << target.bits - 1 if 64 in (source.bits, target.bits) else 0]).astype(target.element)
 
     def function(a: Array) -> Array:
-        return np.where(
-            a == a, floats.to_integer(floats.flush(a) if flushes else a, target.element, rounding), from_nan
-        )
+        whole = floats.to_integer(floats.flush(a) if flushes else a, target.element, rounding)
+        return np.where(a == a, whole, from_nan)
 
     return function
 

@@ -71,7 +71,7 @@ def _arrive_after_copies(decoder: Decoder) -> Operation:
     """The thread's earlier copies join the barrier's phase."""
     decoder.choice("arrive")
     decoder.type("b64")
-    arrivals = int(decoder.flag("noinc"))  # otherwise it first adds one to the pending count
+    arrives = decoder.flag("noinc")  # otherwise it first adds one to the pending count
     barriers = mbarriers.Barriers(decoder, decoder.operands(1)[0], state_space(decoder, "generic", "shared"))
 
     def run(lanes: Lanes) -> None:
@@ -81,8 +81,9 @@ def _arrive_after_copies(decoder: Decoder) -> Operation:
             for transfer in lanes.batch.in_flight.queues[_QUEUE].transfers:
                 for own in transfer.where(np.isin(transfer.threads, threads)):
                     barrier.transfers.append(replace(own, ticket=np.full_like(own.ticket, barrier.phase)))
-        for position, barrier in enumerate(found * arrivals):
-            mbarriers.advance(lanes, position, barrier, 1)
+        if arrives:
+            for position, barrier in enumerate(found):
+                mbarriers.advance(lanes, position, barrier, 1)
 
     return run
 
@@ -91,7 +92,8 @@ def _asynchronous(decoder: Decoder) -> Operation:
     decoder.choice("async")
     is_bulk = decoder.flag("bulk")
     if {"commit_group", "wait_group", "wait_all"} & set(decoder.modifiers):
-        decoder.ignore(["read"] * is_bulk)
+        if is_bulk:
+            decoder.flag("read")
         return commit_or_wait(decoder, "bulk" if is_bulk else _QUEUE)
     if is_bulk:
         return bulk_copy(decoder)

@@ -7,9 +7,9 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime import floats
-from lanemask.runtime.floats import Rounding
+from lanemask.runtime.floats import Array, Rounding
 from lanemask.runtime.ptx.decoder import Decode, Decoder
-from lanemask.runtime.ptx.types import PRED, Array, Type
+from lanemask.runtime.ptx.types import PRED, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Operation

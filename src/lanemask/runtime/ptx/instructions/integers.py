@@ -4,9 +4,11 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime.bits import unsigned
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import CARRY, Decode, Decoder
 from lanemask.runtime.ptx.operands import Output, RegisterInput
-from lanemask.runtime.ptx.types import PRED, S32, TYPES, U32, Array, Type
+from lanemask.runtime.ptx.types import PRED, S32, TYPES, U32, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.steps import Operation, compute
 from lanemask.runtime.threads.undefined import Function
@@ -22,10 +24,6 @@ def _saturate(wide: Array) -> Array:
     return np.clip(wide, -(1 << 31), (1 << 31) - 1)
 
 
-def _unsigned(values: Array) -> Array:
-    return values.view(f"u{values.itemsize}")
-
-
 def _wide_product(a: Array, b: Array) -> Array:
     return np.multiply(a, b, dtype=f"{a.dtype.kind}{2 * a.itemsize}")
 
@@ -33,7 +31,7 @@ def _wide_product(a: Array, b: Array) -> Array:
 def _high_product(a: Array, b: Array) -> Array:
     if a.itemsize < 8:
         return (_wide_product(a, b) >> 8 * a.itemsize).astype(a.dtype)
-    (a_high, a_low), (b_high, b_low) = ((_unsigned(x) >> 32, _unsigned(x) & _LOW_HALF) for x in (a, b))
+    (a_high, a_low), (b_high, b_low) = ((unsigned(x) >> 32, unsigned(x) & _LOW_HALF) for x in (a, b))
     first = a_high * b_low + (a_low * b_low >> 32)
     second = a_low * b_high + (first & _LOW_HALF)
     high: Array = (a_high * b_high + (first >> 32) + (second >> 32)).view(a.dtype)
@@ -57,7 +55,7 @@ def _chain(decoder: Decoder, of_type: Type, operands: int, first_term: Function)
 
     def terms(*values: Array) -> tuple[Array, Array, Array]:
         carry = values[operands] if len(values) > operands else np.zeros(1, np.bool_)
-        return _unsigned(first_term(*values[: operands - 1])), _unsigned(values[operands - 1]), carry
+        return unsigned(first_term(*values[: operands - 1])), unsigned(values[operands - 1]), carry
 
     def total(*values: Array) -> Array:
         a, b, carry = terms(*values)

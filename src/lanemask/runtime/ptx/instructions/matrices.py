@@ -6,6 +6,7 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes, Indices
 from lanemask.runtime.ptx import fragments
 from lanemask.runtime.ptx.decoder import Decode, Decoder
@@ -14,7 +15,7 @@ from lanemask.runtime.ptx.instructions.addresses import address_reader, shared_a
 from lanemask.runtime.ptx.instructions.floating import ROUNDINGS
 from lanemask.runtime.ptx.operands import gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Operand
-from lanemask.runtime.ptx.types import TYPES, Array
+from lanemask.runtime.ptx.types import TYPES
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes, blaming
 from lanemask.runtime.threads.steps import Aligned
@@ -75,9 +76,8 @@ def multiply_fragments(decoder: Decoder, elements: list[Element], layouts: list[
 
     def run(lanes: Lanes) -> None:
         x, y, z = (source.read(lanes) for source in sources)
-        result.write(
-            lanes, Matrix(arithmetic(x.values, y.values, z.values), fragments.unknown_sums(x, y, z)), saturates
-        )
+        total = arithmetic(x.values, y.values, z.values)
+        result.write(lanes, Matrix(total, fragments.unknown_sums(x, y, z)), saturates)
 
     return Aligned(run)
 
@@ -104,9 +104,8 @@ class _Tiles:
     def to_registers(self, rows: Bytes) -> Bytes:
         tiles = rows.view(np.uint16).reshape(-1, self.count, 8, 8)
         pairs = np.ascontiguousarray(tiles.mT if self._is_transposed else tiles).view(np.uint32)
-        return (
-            np.ascontiguousarray(pairs.reshape(-1, self.count, WARP_SIZE).mT).view(np.uint8).reshape(-1, 4 * self.count)
-        )
+        by_lane = np.ascontiguousarray(pairs.reshape(-1, self.count, WARP_SIZE).mT)
+        return by_lane.view(np.uint8).reshape(-1, 4 * self.count)
 
     def to_rows(self, registers: Bytes) -> Bytes:
         pairs = np.ascontiguousarray(registers.view(np.uint32).reshape(-1, WARP_SIZE, self.count).mT)

@@ -9,12 +9,13 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.faults import LaneFault, forbid
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.instructions.accesses import ORDERINGS, SCOPES
 from lanemask.runtime.ptx.instructions.addresses import address_reader, shared_address, state_space
 from lanemask.runtime.ptx.operands import Input, constant
 from lanemask.runtime.ptx.syntax import Operand
-from lanemask.runtime.ptx.types import PRED, U32, U64, Array
+from lanemask.runtime.ptx.types import PRED, U32, U64
 from lanemask.runtime.threads.in_flight import MemoryBarrier
 from lanemask.runtime.threads.state import POLLS_BEFORE_REST, Batch, Lanes
 from lanemask.runtime.threads.steps import Operation, decisive
@@ -94,9 +95,8 @@ def _count_bytes(sign: int) -> Callable[[Decoder, str], Operation]:
         barriers, count = Barriers(decoder, place, space), decoder.input(operand, U32)
 
         def run(lanes: Lanes) -> None:
-            for position, (barrier, size) in enumerate(
-                zip(barriers.find(lanes), _counts(count, lanes, 0), strict=True)
-            ):
+            found, sizes = barriers.find(lanes), _counts(count, lanes, 0)
+            for position, (barrier, size) in enumerate(zip(found, sizes, strict=True)):
                 advance(lanes, position, barrier, expected_bytes=sign * size)
 
         return run
@@ -114,10 +114,12 @@ def _arrive(drops: bool) -> Callable[[Decoder, str], Operation]:
         def run(lanes: Lanes) -> None:
             states, numbers = [], _counts(count, lanes, 0 if counts_bytes else 1)
             for position, (barrier, number) in enumerate(zip(barriers.find(lanes), numbers, strict=True)):
-                arrivals, phase = 1 if counts_bytes else number, barrier.phase
+                arrivals, expected_bytes = (1, number) if counts_bytes else (number, 0)
+                phase = barrier.phase
                 states.append(phase << _PHASE_SHIFT | barrier.pending)
-                barrier.expected -= arrivals * drops
-                advance(lanes, position, barrier, arrivals, number * counts_bytes)
+                if drops:
+                    barrier.expected -= arrivals
+                advance(lanes, position, barrier, arrivals, expected_bytes)
                 if variant == "noComplete" and barrier.phase != phase:
                     raise LaneFault(position, "an arrival that is marked noComplete completes the phase")
             output.write(lanes, np.array(states, np.uint64))

@@ -6,11 +6,12 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime import floats
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.instructions.bits import LOGIC
 from lanemask.runtime.ptx.instructions.floating import HALVES
 from lanemask.runtime.ptx.syntax import Group, Operand
-from lanemask.runtime.ptx.types import PRED, TYPES, Array, Type
+from lanemask.runtime.ptx.types import PRED, TYPES, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.steps import Operation, compute
 from lanemask.runtime.threads.undefined import Function, Masks

@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes
 from lanemask.runtime.ptx import fragments
 from lanemask.runtime.ptx.decoder import Decode, Decoder
@@ -13,7 +14,7 @@ from lanemask.runtime.ptx.instructions.addresses import address_reader, state_sp
 from lanemask.runtime.ptx.instructions.matrices import multiply_fragments, take_alignment
 from lanemask.runtime.ptx.operands import gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Number
-from lanemask.runtime.ptx.types import TYPES, U32, Array
+from lanemask.runtime.ptx.types import TYPES, U32
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes
 from lanemask.runtime.threads.steps import Aligned, decisive
@@ -47,10 +48,8 @@ def _access(decoder: Decoder, is_load: bool) -> Aligned:
     """Elements narrower than a byte move in whole bytes."""
     matrix, element = decoder.choice(*("abc" if is_load else "d")), ELEMENTS[decoder.choice(*ELEMENTS)]
     rows, columns = extent = _extents(decoder)[matrix]
-    count, is_turned = (
-        _layout(matrix, extent, element).count,
-        (decoder.choice("row", "col") == "col") != (matrix == "b"),
-    )
+    count = _layout(matrix, extent, element).count
+    is_turned = (decoder.choice("row", "col") == "col") != (matrix == "b")  # B is held as its transpose
     if is_turned and element.bits < 8:
         raise decoder.not_modelled()
     space = decoder.space = state_space(decoder, "generic", "global", "shared")

@@ -1,5 +1,6 @@
 """`wgmma`. Each of a warpgroup's four warps computes its own 16 rows, from registers or from shared memory."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Final
@@ -7,6 +8,7 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.faults import forbid
+from lanemask.runtime.floats import Array
 from lanemask.runtime.memory import Bytes
 from lanemask.runtime.ptx import fragments
 from lanemask.runtime.ptx.decoder import Decode, Decoder
@@ -15,7 +17,7 @@ from lanemask.runtime.ptx.instructions.copies import commit_or_wait
 from lanemask.runtime.ptx.instructions.matrices import take_alignment
 from lanemask.runtime.ptx.syntax import Group, Operand
 from lanemask.runtime.ptx.tensor_maps import swizzled
-from lanemask.runtime.ptx.types import PRED, U64, Array
+from lanemask.runtime.ptx.types import PRED, U64
 from lanemask.runtime.threads.in_flight import READING
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes, blaming
 from lanemask.runtime.threads.steps import Aligned, Operation, decisive
@@ -23,6 +25,7 @@ from lanemask.runtime.threads.steps import Aligned, Operation, decisive
 # The factors' types, which may be mixed, and the types of their sums.
 _FORMS: Final = {"f16": "f16 f32", "bf16": "f32", "tf32": "f32", "e4m3 e5m2": "f16 f32", "s8 u8": "s32", "b1": "s32"}
 _SHAPE: Final = re.compile(r"m64n(\d{1,3})k(\d{1,3})")
+_MAIN_OPERANDS: Final = 4  # the sums, A, B, and whether to keep the sums
 _WARPS: Final = 4
 _WARP_ROWS: Final = 16
 _DEPTH_BYTES: Final = 32
@@ -91,24 +94,31 @@ def _setting(decoder: Decoder, operand: Operand, *allowed: int) -> int:
     return value
 
 
+def _settings(decoder: Decoder, factor: Element, is_a_in_registers: bool) -> tuple[int, bool, bool]:
+    """The product's sign, and whether A and B are transposed. Floats have two scales, and those of 16 bits a flag
+    for each factor in shared memory."""
+    scales = 2 if factor.is_float else 0
+    flags = 0 if factor.bits != 16 else 1 if is_a_in_registers else 2
+    settings = decoder.operands(_MAIN_OPERANDS + scales + flags)[_MAIN_OPERANDS:]
+    sign = math.prod(_setting(decoder, scale, 1, -1) for scale in settings[:scales])
+    turns = [_setting(decoder, flag, 0, 1) == 1 for flag in settings[scales:]]
+    return sign, flags == 2 and turns[0], flags > 0 and turns[-1]
+
+
 def _multiply(decoder: Decoder) -> Operation:
     d, a, b, width = _types_and_width(decoder)
     saturates = not a.is_float and decoder.flag("satfinite")
     is_in_registers = any(isinstance(operand, Group) for operand in decoder.statement.operands[1:2])
-    scales, transposes = 2 * a.is_float, (2 - is_in_registers) * (a.bits == 16)
-    sums, left, right, keeps, *settings = decoder.operands(4 + scales + transposes)
-    sign = np.prod([_setting(decoder, scale, 1, -1) for scale in settings[:scales]])
-    *_, turns_a, turns_b = [False, False] + [_setting(decoder, flag, 0, 1) == 1 for flag in settings[scales:]]
-    accumulator, keeps_sums = (
-        Fragment(decoder, sums, d, fragments.tiled(_WARP_ROWS, width, 2), "rw"),
-        decoder.input(keeps, PRED),
-    )
+    sign, turns_a, turns_b = _settings(decoder, a, is_in_registers)
+    sums, left, right, keeps = decoder.statement.operands[:_MAIN_OPERANDS]
+    accumulator = Fragment(decoder, sums, d, fragments.tiled(_WARP_ROWS, width, 2), "rw")
+    keeps_sums = decoder.input(keeps, PRED)
     if is_in_registers:
         layout = fragments.factor_layout(_WARP_ROWS, 8 * _DEPTH_BYTES // a.bits, a)
         read_a: Callable[[Lanes], Matrix] = Fragment(decoder, left, a, layout, "r").read
     else:
-        read_a = _described(decoder, left, a, _WARP_ROWS, turns_a, True)
-    read_b = _described(decoder, right, b, width, turns_b, False)
+        read_a = _described(decoder, left, a, _WARP_ROWS, turns_a, is_split=True)
+    read_b = _described(decoder, right, b, width, turns_b, is_split=False)
 
     def run(lanes: Lanes) -> None:
         batch = lanes.batch

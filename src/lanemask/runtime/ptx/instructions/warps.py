@@ -5,8 +5,9 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
-from lanemask.runtime.ptx.types import PRED, U32, Array
+from lanemask.runtime.ptx.types import PRED, U32
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes, from_lane, lane_masks
 from lanemask.runtime.threads.steps import Collective, Meeting, Operation, Result
 

@@ -1,4 +1,4 @@
-"""Bit manipulation that scalar and vector instructions share. Each function works at its first argument's width."""
+"""Bit manipulation that the executors share. Each function works at its first argument's width."""
 
 from typing import Final
 
@@ -9,6 +9,7 @@ from lanemask.runtime.floats import Array
 _REVERSED_BYTES: Final = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 _LAST_BITS: Final = {size: np.array(8 * size - 1, np.uint16 if size < 4 else np.uint32) for size in (1, 2, 4, 8)}
 _WIDE: Final = {kind: np.dtype(f"{kind}8") for kind in "iu"}
+_THIRTY_TWO: Final = np.array(32, np.uint64)  # NumPy takes as long to convert a number as to shift a wave by it
 NOT_FOUND: Final = np.uint32(0xFFFFFFFF)
 
 
@@ -79,6 +80,11 @@ def leading_zeros(value: Array) -> Array:
 
 def leading_sign_bits(value: Array) -> Array:
     return leading_zeros(unsigned(value ^ value >> 8 * value.itemsize - 1))
+
+
+def join(low: Array, high: Array) -> Array:
+    joined: Array = high.astype(np.uint64) << _THIRTY_TWO | low
+    return joined
 
 
 def widened(value: Array) -> Array:
