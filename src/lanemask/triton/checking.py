@@ -55,7 +55,8 @@ def checked_launchers(make_launcher: Callable[[Any, Any], Any], max_steps: int) 
     """In the place of a real driver's `launcher_cls`."""
 
     def make(source: Any, metadata: Any) -> Callable[..., Any]:
-        stages, launch_on_device = CachedStages(source, metadata), make_launcher(source, metadata)
+        stages = CachedStages(source, metadata)
+        launch_on_device = make_launcher(source, metadata)
         checker = Checker(stages)
 
         def launch(x: int, y: int, z: int, *rest: Any) -> Any:

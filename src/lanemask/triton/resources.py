@@ -32,7 +32,9 @@ def _of_code_object(binary: bytes, name: str) -> tuple[int, int]:
 
 def _of_cubin(binary: bytes) -> tuple[int, int]:
     section = ELFFile(io.BytesIO(binary)).get_section_by_name(".nv.info")
-    records, offset, figures = b"" if section is None else section.data(), 0, {_REGISTER_COUNT: 0, _STACK_SIZE: 0}
+    records = b"" if section is None else section.data()
+    offset = 0
+    figures = {_REGISTER_COUNT: 0, _STACK_SIZE: 0}
     while offset < len(records):
         format, attribute, size = _RECORD.unpack_from(records, offset)
         offset += _RECORD.size

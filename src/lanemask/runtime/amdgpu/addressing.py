@@ -70,7 +70,9 @@ def _m0_and_lane(site: Site) -> Term:
 
 
 def _global(site: Site) -> Locator:
-    machine, size, offset = site.machine, site.opcode.access_bytes, np.uint64(site.field("offset") % (1 << 64))
+    machine = site.machine
+    size = site.opcode.access_bytes
+    offset = np.uint64(site.field("offset") % (1 << 64))
     base = _term(site, site.first("saddr"), 64)
     index = _term(site, site["vaddr"], 32 if "saddr" in site else 64) if "vaddr" in site else _lane_term(site)
 
@@ -83,7 +85,9 @@ def _global(site: Site) -> Locator:
 
 def _flat(site: Site) -> Locator:
     """The address register alone chooses the aperture, whatever the offset."""
-    machine, size, offset = site.machine, site.opcode.access_bytes, np.uint64(site.field("offset") % (1 << 64))
+    machine = site.machine
+    size = site.opcode.access_bytes
+    offset = np.uint64(site.field("offset") % (1 << 64))
     pointer, flat_scratch = _term(site, site["vaddr"], 64), _flat_scratch(site)
 
     def locate(cohort: Cohort, lanes: Lanes) -> list[Part]:
@@ -105,7 +109,9 @@ def _flat(site: Site) -> Locator:
 
 
 def _scratch(site: Site) -> Locator:
-    machine, size, offset = site.machine, site.opcode.access_bytes, site.field("offset") & ALL_BITS
+    machine = site.machine
+    size = site.opcode.access_bytes
+    offset = site.field("offset") & ALL_BITS
     terms = [_flat_scratch(site), _term(site, site.first("saddr")), _term(site, site.first("vaddr"))]
     generation = machine.target.generation
     drops_carry = generation == 11 and "saddr" in site and "vaddr" in site
@@ -134,12 +140,16 @@ def _flat_scratch(site: Site) -> Term:
 
 def _buffer(site: Site) -> Locator:
     machine, size, immediate = site.machine, site.opcode.access_bytes, site.field("offset")
-    descriptor, scalar_offset = buffer_reader(site, site["srsrc"]), _term(site, site["soffset"])
-    has_index, has_offset = site.opcode.addressing & Addressing.INDEX, site.opcode.addressing & Addressing.OFFSET
+    descriptor = buffer_reader(site, site["srsrc"])
+    scalar_offset = _term(site, site["soffset"])
+    has_index = site.opcode.addressing & Addressing.INDEX
+    has_offset = site.opcode.addressing & Addressing.OFFSET
     vaddr = _term(site, site.first("vaddr"), 64 if has_index and has_offset else 32)
 
     def locate(cohort: Cohort, lanes: Lanes) -> list[Part]:
-        buffer, scalar, vector = descriptor(cohort), scalar_offset(cohort, lanes), vaddr(cohort, lanes)
+        buffer = descriptor(cohort)
+        scalar = scalar_offset(cohort, lanes)
+        vector = vaddr(cohort, lanes)
         index = vector.astype(np.uint32) if has_index else None
         offset = (vector >> 32).astype(np.uint32) if has_index and has_offset else vector if has_offset else ZERO.bits
         if buffer.is_scratch and not has_index:

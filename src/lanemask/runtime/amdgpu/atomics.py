@@ -53,7 +53,8 @@ def find_atomic(base: str, size: int) -> tuple[Combine, np.dtype[Any]] | None:
     found = _LDS_NAME.fullmatch(base) or _OTHER_NAME.fullmatch(base)
     if found is None:
         return None
-    name, kind = found["name"].removesuffix("_NUM"), found["kind"] or found.groupdict().get("suffix") or "U"
+    name = found["name"].removesuffix("_NUM")
+    kind = found["kind"] or found.groupdict().get("suffix") or "U"
     if name == "PK_ADD":
         return _packed_sum(floats.BFLOAT16 if kind == "BF" else np.dtype(np.float16)), np.dtype(np.uint32)
     return (_COMBINERS[name], np.dtype(f"{_KINDS.get(kind, 'u')}{size}")) if name in _COMBINERS else None

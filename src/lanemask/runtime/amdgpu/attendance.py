@@ -73,7 +73,8 @@ class Attendance:
 
         That is no fault if the instruction also leads to the barrier, as in a loop that some waves leave for good.
         """
-        wave_size, groups = lanes.rows.wave_size, set((lanes.waves // self._waves_per_group).tolist())
+        wave_size = lanes.rows.wave_size
+        groups = set((lanes.waves // self._waves_per_group).tolist())
         while ended:
             wave, lane = divmod((ended & -ended).bit_length() - 1, wave_size)
             own_lanes = (1 << wave_size) - 1 << wave * wave_size

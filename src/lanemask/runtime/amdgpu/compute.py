@@ -59,10 +59,15 @@ def _saturating(operation: Operation, wrapping: Compute) -> Compute:
 
 
 def _float_computation(operation: Operation, clamp: bool, omod: int, perturb: bool) -> Compute:
-    function, types, result = operation.function, [port.dtype for port in operation.sources], operation.results[0]
+    function = operation.function
+    types = [port.dtype for port in operation.sources]
+    result = operation.results[0]
     float_sources = [index for index, port in enumerate(operation.sources) if port.is_float]
-    always_flushes, obeys_mode = operation.denormals is Denormals.FLUSHED, operation.denormals is Denormals.BY_MODE
-    has_several, result_type, is_float = len(operation.results) > 1, _bits_type(operation), result.is_float
+    always_flushes = operation.denormals is Denormals.FLUSHED
+    obeys_mode = operation.denormals is Denormals.BY_MODE
+    has_several = len(operation.results) > 1
+    result_type = _bits_type(operation)
+    is_float = result.is_float
 
     is_modified, is_perturbed = bool(clamp or omod), perturb and operation.ulps > 0
 

@@ -47,7 +47,9 @@ def _bind_conditional_branch(site: Site) -> Action:
         read, if_zero, if_nonzero = site.reader(register.use()), places[0], places[1]
     else:  # VCCZ and EXECZ are 1 where their mask is zero
         mask = target.vcc if register is registers.SRC_VCCZ else target.exec
-        read, if_zero, if_nonzero = site.reader(mask.use(), target.wave_size), places[1], places[0]
+        read = site.reader(mask.use(), target.wave_size)
+        if_zero = places[1]
+        if_nonzero = places[0]
 
     def run(cohort: Cohort) -> list[Cohort]:
         bits, undefined = read(cohort, WHOLE_WAVE)

@@ -29,7 +29,9 @@ def _picked(values: Array, sources: Array) -> Array:
 
 
 def _bind_read_lane(site: Site) -> Action:
-    read, write, last = site.reader(site["src0"]), site.writer(site.instruction.operands[0]), site.machine.wave_size - 1
+    read = site.reader(site["src0"])
+    write = site.writer(site.instruction.operands[0])
+    last = site.machine.wave_size - 1
     select = site.defined_reader(site["src1"], 32, "a lane") if "src1" in site else None
 
     def run(cohort: Cohort) -> None:
@@ -41,8 +43,10 @@ def _bind_read_lane(site: Site) -> Action:
 
 
 def _bind_write_lane(site: Site) -> Action:
-    read, select = site.reader(site["src0"]), site.defined_reader(site["src1"], 32, "a lane")
-    unit, old_unit = site.defined(site["vdst"])[0], units_of(site.first("vdst_in") or site["vdst"])[0]
+    read = site.reader(site["src0"])
+    select = site.defined_reader(site["src1"], 32, "a lane")
+    unit = site.defined(site["vdst"])[0]
+    old_unit = units_of(site.first("vdst_in") or site["vdst"])[0]
     numbers = np.arange(site.machine.wave_size)
 
     def run(cohort: Cohort) -> None:
@@ -60,10 +64,8 @@ def _gathered(cohort: Cohort, lanes: Lanes, read: Reader, sources: Array, fallba
     bits, undefined = _picked(value.bits, sources), _picked(value.undefined_bits, sources)
     if fallback is not None and not lanes.are_all:
         is_active = _picked(lanes.active, sources)
-        bits, undefined = (
-            np.where(is_active, bits, fallback.bits),
-            np.where(is_active, undefined, fallback.undefined_bits),
-        )
+        bits = np.where(is_active, bits, fallback.bits)
+        undefined = np.where(is_active, undefined, fallback.undefined_bits)
     return bits, if_any(undefined * lanes.active)
 
 
@@ -71,7 +73,8 @@ def _bind_permute_rows(site: Site) -> Action:
     read, write = site.reader(site["src0"]), site.writer(site["vdst"])
     selectors = [site.defined_reader(site[name], 32, "a lane") for name in ("src1", "src2") if name in site]
     fetches_inactive, reads_zero = (site.field(f"src{index}_modifiers") & Modifier.OP_SEL for index in (0, 1))
-    lane, old_unit = np.arange(site.machine.wave_size, dtype=np.uint32), units_of(site["vdst_in"])[0]
+    lane = np.arange(site.machine.wave_size, dtype=np.uint32)
+    old_unit = units_of(site["vdst_in"])[0]
     row = lane & ~np.uint32(15) ^ (16 if "X16" in site.opcode.base else 0)
 
     def run(cohort: Cohort) -> None:
@@ -86,7 +89,9 @@ def _bind_permute_rows(site: Site) -> Action:
 
 def _bind_permute_halves(site: Site) -> Action:
     """It does nothing in a wave of 32 lanes."""
-    read, write, sources = site.reader(site["src0"]), site.writer(site["vdst"]), np.arange(64)[None] ^ 32
+    read = site.reader(site["src0"])
+    write = site.writer(site["vdst"])
+    sources = np.arange(64)[None] ^ 32
 
     def run(cohort: Cohort) -> None:
         if site.machine.wave_size == 64:
@@ -97,7 +102,8 @@ def _bind_permute_halves(site: Site) -> Action:
 
 def _bind_swap_rows(site: Site) -> Action:
     """The odd rows of the first register change places with the even rows of the second."""
-    span, lane = 16 if "16" in site.opcode.base else 32, np.arange(site.machine.wave_size)[None]
+    span = 16 if "16" in site.opcode.base else 32
+    lane = np.arange(site.machine.wave_size)[None]
     readers = [site.reader(site[name]) for name in ("vdst_in", "src0")]
     writers = [site.writer(site[name]) for name in ("vdst", "vdst1")]
 
@@ -143,9 +149,12 @@ def _bind_swizzle(site: Site) -> Action:
 
 def _bind_lds_permute(site: Site) -> Action:
     """A lane whose address is undefined gets an undefined value when it pulls. When it pushes, that is an error."""
-    pulls, offset, wave_size = "BPERMUTE" in site.opcode.base, site.field("offset"), site.machine.wave_size
+    pulls = "BPERMUTE" in site.opcode.base
+    offset = site.field("offset")
+    wave_size = site.machine.wave_size
     read, write, issue = site.reader(site["data0"]), site.writer(site["vdst"]), issuer(site)
-    address, pushed_address = site.reader(site["addr"]), site.defined_reader(site["addr"], 32, "a lane")
+    address = site.reader(site["addr"])
+    pushed_address = site.defined_reader(site["addr"], 32, "a lane")
     span = _PERMUTE_LANES if site.machine.target.generation in (10, 11) else wave_size
     first = np.arange(wave_size) // span * span
     inactive = None if "_FI_" in site.opcode.base else ZERO
@@ -162,7 +171,8 @@ def _bind_lds_permute(site: Site) -> Action:
         return value.bits, if_any(value.undefined_bits | (unknown & 4 * span - 1 != 0) * np.uint32(ALL_BITS))
 
     def push(cohort: Cohort, lanes: Lanes) -> Shadowed:
-        targets, value = lanes.pack(partners(pushed_address(cohort, lanes))), Value(*read(cohort, lanes))
+        targets = lanes.pack(partners(pushed_address(cohort, lanes)))
+        value = Value(*read(cohort, lanes))
         bits, undefined = np.zeros((2, *lanes.active.shape), np.uint32)
         bits[lanes.places[0], targets] = lanes.pack(value.bits)
         undefined[lanes.places[0], targets] = lanes.pack(value.undefined_bits)

@@ -52,7 +52,8 @@ class Dpp:
         if site.opcode.extension == Extension.DPP8:
             self._sources = lane & ~7 | site.field("dpp8") >> 3 * (lane & 7) & 7
             self._in_range = self._in_masks = np.ones(len(lane), bool)
-            self._fetches_inactive, self._reads_zero = site.field("fi") in (1, _FETCH_INACTIVE_8), True
+            self._fetches_inactive = site.field("fi") in (1, _FETCH_INACTIVE_8)
+            self._reads_zero = True
         else:
             control = site.field("dpp_ctrl")
             sources = dpp_sources(control, lane)
@@ -60,7 +61,8 @@ class Dpp:
                 raise site.unmodelled(f"DPP control {control:#x}")
             self._sources, self._in_range = sources, sources >= 0
             self._in_masks = site.field("row_mask") >> (lane >> 4) & site.field("bank_mask") >> (lane >> 2 & 3) & 1 == 1
-            self._fetches_inactive, self._reads_zero = bool(site.field("fi")), bool(site.field("bound_ctrl"))
+            self._fetches_inactive = bool(site.field("fi"))
+            self._reads_zero = bool(site.field("bound_ctrl"))
 
     def reader(self, read: Reader) -> Reader:
         def read_moved(cohort: Cohort, lanes: Lanes) -> Shadowed:

@@ -51,7 +51,8 @@ def _bind_set_register(site: Site) -> Action:
     is_writable = number in (_FLAT_SCRATCH_LOW, _FLAT_SCRATCH_HIGH) and site.machine.target.generation == 10
     if not is_writable or shift or mask.bit_length() < 32:
         raise site.unmodelled(f"this field of hardware register {number}")
-    unit, read_any = registers.FLAT_SCRATCH.number + number - _FLAT_SCRATCH_LOW, site.reader(source)
+    unit = registers.FLAT_SCRATCH.number + number - _FLAT_SCRATCH_LOW
+    read_any = site.reader(source)
     return lambda cohort: cohort.put(unit, Value(*read_any(cohort, WHOLE_WAVE)))
 
 

@@ -38,10 +38,13 @@ def apply_index(site: Site, m0: int) -> None:
 
 def _bind_set_indexing(site: Site) -> Action:
     """_ON takes an index and a choice of operands, _IDX the one and _MODE the other. All go to m0."""
-    verb, operands, unit = site.opcode.base.rpartition("_")[2], site.instruction.operands, registers.M0.number
+    verb = site.opcode.base.rpartition("_")[2]
+    operands = site.instruction.operands
+    unit = registers.M0.number
     read_index, choice, changed = None, 0, 0
     if verb in ("ON", "IDX"):
-        read_index, changed = site.defined_reader(operands[0], 32, "a register's number"), _INDEX
+        read_index = site.defined_reader(operands[0], 32, "a register's number")
+        changed = _INDEX
     if verb in ("ON", "MODE"):
         choice = operands[1 if verb == "ON" else 0].value << _CHOICE_SHIFT & _CHOICE
         changed |= _CHOICE
@@ -50,7 +53,8 @@ def _bind_set_indexing(site: Site) -> Action:
     kept = word(~changed)
 
     def run(cohort: Cohort) -> list[Cohort]:
-        old, index = cohort[unit], 0 if read_index is None else read_index(cohort, WHOLE_WAVE) & _INDEX
+        old = cohort[unit]
+        index = 0 if read_index is None else read_index(cohort, WHOLE_WAVE) & _INDEX
         m0 = old.bits & kept | choice | index
         cohort.put(unit, Value(m0, None if old.undefined is None else old.undefined & kept))
         is_on = verb == "ON" or (verb != "OFF" and bool(cohort.mode & _INDEXING_ON))
@@ -72,7 +76,9 @@ def _bind_relative_move(site: Site) -> Action:
     machine, base, is_scalar = site.machine, site.opcode.base, site.opcode.unit == Unit.SALU
     source, destination = site["src0"], site.instruction.operands[0]
     index = site.defined_reader(registers.M0.use(), 32, "a register's number")
-    moves_source, moves_destination, swaps = "RELD" not in base, "RELS_" not in base, "SWAP" in base
+    moves_source = "RELD" not in base
+    moves_destination = "RELS_" not in base
+    swaps = "SWAP" in base
     is_split, width = "_2_" in base or swaps, len(units_of(destination))
 
     def indexed(cohort: Cohort, operand: Operand, offset: int, verb: str) -> list[int]:

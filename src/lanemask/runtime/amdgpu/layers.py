@@ -150,7 +150,9 @@ class RegisterFile:
         return self._painted(shown, lanes, void)
 
     def _narrowed(self, layer: Layer, whole: Lanes) -> Layer:
-        bits, undefined, rows = layer.bits, layer.undefined, self._overlap(layer.lanes.rows, whole.rows)[0]
+        bits = layer.bits
+        undefined = layer.undefined
+        rows = self._overlap(layer.lanes.rows, whole.rows)[0]
         if undefined is not None and len(undefined) > 1:
             undefined = undefined.take(rows, axis=0)
         return Layer(whole, bits if len(bits) == 1 else bits.take(rows, axis=0), undefined, layer.void)

@@ -37,10 +37,8 @@ def _bind_conversion(site: Site) -> Action:
     if site.field("clamp") or site.field("omod"):
         raise site.unmodelled("an output modifier")
     if name.startswith("V_CVT_SR_"):  # gfx942 spreads the byte's number over `op_sel`
-        is_high, is_odd = (
-            site.field("src0_modifiers") & Modifier.DESTINATION_OP_SEL,
-            site.field("src2_modifiers") & Modifier.OP_SEL,
-        )
+        is_high = site.field("src0_modifiers") & Modifier.DESTINATION_OP_SEL
+        is_odd = site.field("src2_modifiers") & Modifier.OP_SEL
         byte = site.field("byte_sel", 2 * bool(is_high) + bool(is_odd))
         readers = [source_reader(site, f"src{index}", port, dpp) for index, port in enumerate(operation.sources)]
         write = part_writer(whole_writer(site, 32, dpp), old_unit(site), 8 * byte, 8)

@@ -111,7 +111,8 @@ def pair_writer(unit: int) -> Writer:
     def write(cohort: Cohort, lanes: Lanes, bits: Array, undefined: Array | None) -> None:
         low_undefined = high_undefined = None
         if undefined is not None:
-            low_undefined, high_undefined = undefined.astype(np.uint32), (undefined >> 32).astype(np.uint32)
+            low_undefined = undefined.astype(np.uint32)
+            high_undefined = (undefined >> 32).astype(np.uint32)
         bits = np.ascontiguousarray(bits, _DOUBLE_WORD)
         words = bits.view(_WORD)
         low, high = words[:, ::2], words[:, 1::2]

@@ -40,7 +40,8 @@ _HALF_RESULTS: Final = {"V_FMA_MIXLO_F16": 0, "V_FMA_MIXHI_F16": 16}  # and wher
 def bind_packed(site: Site, operation: Operation) -> Action:
     if operation.results[0].size == 32:
         return _bind_word_pairs(site, operation)
-    names, dpp = [name if name in site else "vdst" for name in _SOURCES[: len(operation.sources)]], dpp_of(site)
+    names = [name if name in site else "vdst" for name in _SOURCES[: len(operation.sources)]]
+    dpp = dpp_of(site)
     default = 0 if site.opcode.format == Format.VOP3P else Modifier.OP_SEL_HIGH
     sources = [(moved(site.reader(site[name]), name, dpp), site.field(f"{name}_modifiers") | default) for name in names]
     low, high = (
@@ -104,9 +105,13 @@ def _bind_four_differences(site: Site) -> Action:
 def _bind_mixed(site: Site) -> Action:
     """A float fma whose sources may each be a half. A half result is rounded from the float one."""
     fma, widen, narrow = (FLOAT_OPERATIONS[name] for name in ("V_FMA_F32", "V_CVT_F32_F16", "V_CVT_F16_F32"))
-    readers, widenings, dpp, shift = [], [], dpp_of(site), _HALF_RESULTS.get(site.opcode.base)
+    readers = []
+    widenings = []
+    dpp = dpp_of(site)
+    shift = _HALF_RESULTS.get(site.opcode.base)
     for name in _SOURCES:
-        read, modifiers = moved(site.reader(site[name]), name, dpp), site.field(f"{name}_modifiers")
+        read = moved(site.reader(site[name]), name, dpp)
+        modifiers = site.field(f"{name}_modifiers")
         is_half = modifiers & Modifier.OP_SEL_HIGH
         if is_half:
             read = part_reader(read, 16 if modifiers & Modifier.OP_SEL else 0, 16, 16)

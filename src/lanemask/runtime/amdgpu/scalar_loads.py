@@ -16,14 +16,16 @@ from lanemask.runtime.floats import Array
 
 def bind_scalar_load(site: Site) -> Action:
     machine, size, issue = site.machine, site.opcode.access_bytes, issuer(site)
-    units, immediate = site.defined(site.instruction.operands[0]), np.array([[site.field("offset")]]).view(np.uint64)
+    units = site.defined(site.instruction.operands[0])
+    immediate = np.array([[site.field("offset")]]).view(np.uint64)
     scalar = site.defined_reader(site["soffset"], 32, "an address") if "soffset" in site else None
     descriptor = buffer_reader(site, site["sbase"]) if "BUFFER" in site.opcode.base else None
     pointer = site.defined_reader(site["sbase"], 64, "an address")
     polls = bool(site.field("cpol"))
     piece = min(size, 4)
     element = site.loaded_type
-    low_bits, misaligned = np.array(piece - 1, np.uint64), f"a scalar load's address is not a multiple of {piece}"
+    low_bits = np.array(piece - 1, np.uint64)
+    misaligned = f"a scalar load's address is not a multiple of {piece}"
 
     def load(address: Array, size: int, rows: Array | slice) -> Shadowed:
         forbid_in_waves(address & low_bits, misaligned)

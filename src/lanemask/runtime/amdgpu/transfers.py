@@ -104,7 +104,8 @@ def _data_reader(site: Site) -> Callable[[Cohort, Lanes], Shadowed]:
     """Gives a row of bytes for each active lane."""
     names = ["data0", "data1"] if "data0" in site else ["vdata_in"] if "vdata_in" in site else ["vdata"]
     readers = [word_reader(unit) for name in names if name in site for unit in site.used(site[name])]
-    size, start = site.opcode.access_bytes, 2 if site.opcode.has(Fact.HIGH_HALF) or is_high_half(site[names[0]]) else 0
+    size = site.opcode.access_bytes
+    start = 2 if site.opcode.has(Fact.HIGH_HALF) or is_high_half(site[names[0]]) else 0
 
     def rows(lanes: Lanes, words: list[Array | None]) -> Array:
         table = np.zeros((lanes.count, len(words)), np.uint32)
@@ -139,7 +140,10 @@ def _load(site: Site, parts: list[Part], count: int, size: int) -> Shadowed:
 
 
 def _bind_load(site: Site, locate: Locator) -> Action:
-    machine, size, write, issue = site.machine, _data_size(site), _result_writer(site), issuer(site)
+    machine = site.machine
+    size = _data_size(site)
+    write = _result_writer(site)
+    issue = issuer(site)
     polls = bool(site.field("cpol"))
 
     def run(cohort: Cohort) -> None:
@@ -168,9 +172,8 @@ def _bind_load_to_lds(site: Site, locate: Locator) -> Action:
             return
         machine.attendance.note_lds_use(cohort, lanes, site.address)
         data, undefined = _load(site, locate(cohort, lanes), lanes.count, size)
-        part = SharedPart(
-            machine, lanes, EVERY_LANE, lanes.pack((m0(cohort, lanes) & _LDS_WORDS) + offsets), max(size, 4)
-        )
+        address = lanes.pack((m0(cohort, lanes) & _LDS_WORDS) + offsets)
+        part = SharedPart(machine, lanes, EVERY_LANE, address, max(size, 4))
         if machine.dispatch.watcher is not None:
             tell(machine.dispatch.watcher, [part], "store")
         with part:
@@ -209,7 +212,10 @@ def _bind_store(site: Site, locate: Locator) -> Action:
 
 
 def _bind_atomic(site: Site, locate: Locator, combine: Combine, dtype: np.dtype[np.generic]) -> Action:
-    machine, read, issue, is_paired = site.machine, _data_reader(site), issuer(site), "offset1" in site
+    machine = site.machine
+    read = _data_reader(site)
+    issue = issuer(site)
+    is_paired = "offset1" in site
     write = _result_writer(site) if site.opcode.def_count else None
     adds_floats = combine is np.add and dtype == np.float32
 
@@ -240,7 +246,8 @@ def _bind_atomic(site: Site, locate: Locator, combine: Combine, dtype: np.dtype[
 def _bind_append(site: Site) -> Action:
     """Each wave adds its number of active lanes to the word at `m0`, or subtracts it, and all of them see the old."""
     machine, write, issue = site.machine, site.writer(site["vdst"]), issuer(site)
-    m0, offset = site.defined_reader(registers.M0.use(), 32, "an address"), site.field("offset")
+    m0 = site.defined_reader(registers.M0.use(), 32, "an address")
+    offset = site.field("offset")
     combine = np.add if site.opcode.base == "DS_APPEND" else np.subtract
     if site.field("gds"):
         raise site.unmodelled("gds")

@@ -160,7 +160,8 @@ class Image:
             raise variable.error(f"{total}, and the limit is {MAX_VARIABLE_BYTES}")
         address = None
         if self.layout.pointer_bits(space) < ADDRESS.bits:
-            address, self._short_top = self._short_top, align_up(self._short_top + size + _SHORT_STRIDE, _SHORT_STRIDE)
+            address = self._short_top
+            self._short_top = align_up(self._short_top + size + _SHORT_STRIDE, _SHORT_STRIDE)
         contents = None if isinstance(variable.initializer, Zeros | Undefined) else Contents(variable)
         allocation = self.memory.allocate(
             f"variable {variable.name}",

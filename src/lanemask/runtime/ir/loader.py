@@ -33,7 +33,8 @@ class IrExecutable:
         with np.errstate(all="ignore"):
             image = Image(kernel, dispatch, memory)
             code = bind_reachable(image)
-            shared_bytes, is_lockstep = image.static_shared_bytes + dispatch.shared_bytes, image.subtarget is not None
+            shared_bytes = image.static_shared_bytes + dispatch.shared_bytes
+            is_lockstep = image.subtarget is not None
             processor = PTX if image.subtarget is None else image.subtarget.processor
             machine = Machine(
                 dispatch, memory, shared_bytes, code.stack_bytes, image.wave_size, is_lockstep, _UNDEFINED, processor

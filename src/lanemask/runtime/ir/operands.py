@@ -134,8 +134,12 @@ def moved(function: rules.Function, values: list[Array], masks: rules.Masks) -> 
 
 
 def compute(output: Register, semantics: Semantics, inputs: Sequence[Operand]) -> Operation:
-    function, rule, is_poison, form = semantics.function, semantics.rule, semantics.is_poison, output.form
-    readers, registers = [operand.read for operand in inputs], {operand.register for operand in inputs}
+    function = semantics.function
+    rule = semantics.rule
+    is_poison = semantics.is_poison
+    form = output.form
+    readers = [operand.read for operand in inputs]
+    registers = {operand.register for operand in inputs}
     is_ever_undefined = any(operand.is_ever_undefined for operand in inputs)
 
     def run(lanes: Lanes) -> None:

@@ -99,7 +99,8 @@ class _Binder:
             taken += registers
             if pointee := argument.attributes.types.get("byval"):
                 own = calls.allocate_argument(site, argument)
-                size, space = splat(ADDRESS, site.layout.size(pointee)), accesses.space_of(site, argument)
+                size = splat(ADDRESS, site.layout.size(pointee))
+                space = accesses.space_of(site, argument)
                 accesses.transfer(site, accesses.Place(own, space), accesses.Place(registers[0], space), size)
                 body.values[argument] = [own]
         if body.function.value_type.is_variadic:

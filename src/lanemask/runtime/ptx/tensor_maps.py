@@ -68,14 +68,17 @@ class Box:
 
 def box_at(data: Bytes, corner: list[int]) -> Box:
     fields, rank = data.ravel().view(FIELDS)[0], len(corner)
-    extents, steps = fields["box_dim"][:rank].tolist(), fields["element_stride"][:rank].tolist()
+    extents = fields["box_dim"][:rank].tolist()
+    steps = fields["element_stride"][:rank].tolist()
     is_in_range = all(0 < size <= _MAX_BOX for size in extents + steps) and np.prod(extents) <= _MAX_BOX_BYTES
     if fields["rank"] != rank - 1 or fields["elemtype"] >= len(_ELEMENTS) or not is_in_range:
         raise LaneFault(0, f"this is not a tensor map of {rank} dimensions that tensormap.replace has built")
-    of_type, width = TYPES[_ELEMENTS[fields["elemtype"]]], 16 << min(int(fields["swizzle_mode"]), 4)
+    of_type = TYPES[_ELEMENTS[fields["elemtype"]]]
+    width = 16 << min(int(fields["swizzle_mode"]), 4)
     if fields["interleave_layout"] or width > 128 or (width > 16 and extents[0] * of_type.size != width):
         raise LaneFault(0, "the emulator does not model interleaved tensors, nor rows that do not fill their swizzle")
-    source, is_inside = np.array([int(fields["global_address"])], np.uint64), np.ones(1, np.bool_)
+    source = np.array([int(fields["global_address"])], np.uint64)
+    is_inside = np.ones(1, np.bool_)
     for axis, stride in enumerate([of_type.size, *fields["global_stride"][: rank - 1].tolist()]):
         index = corner[axis] + np.arange(0, extents[axis], steps[axis] if axis else 1)[:, None]
         source = (index.astype(np.uint64) * stride + source).ravel()

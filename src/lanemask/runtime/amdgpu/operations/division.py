@@ -40,7 +40,8 @@ def scale_operand(operand: Array, divisor: Array, dividend: Array) -> tuple[Arra
     exponent, flag = np.zeros(1, np.int32), np.zeros(1, bool)
     for holds, its_exponent, its_flag in reversed(cases):
         if np.count_nonzero(holds):
-            exponent, flag = np.where(holds, its_exponent, exponent), np.where(holds, its_flag, flag)
+            exponent = np.where(holds, its_exponent, exponent)
+            flag = np.where(holds, its_flag, flag)
     has_zero = (divisor == 0) | (dividend == 0)
     return np.where(has_zero, np.nan, np.ldexp(operand, exponent)), flag & ~has_zero
 

@@ -149,7 +149,9 @@ def _by_signedness(kind: str) -> dict[str, Operation]:
 
 
 def _by_width(size: int) -> dict[str, Operation]:
-    amount, unary, binary = "u16" if size == 16 else "u32", f"u{size} = u{size}", f"u{size} = u{size} u{size}"
+    amount = "u16" if size == 16 else "u32"
+    unary = f"u{size} = u{size}"
+    binary = f"u{size} = u{size} u{size}"
     return {
         f"V_MOV_B{size}": Operation(unary, bits.identity, BITWISE),
         f"V_CNDMASK_B{size}": Operation(f"{binary} bit", bits.choose, BITWISE),

@@ -70,7 +70,9 @@ class MatrixProduct:
         self._places = block, row, column = _result_places(shape)
         self._offsets = ((block * shape.size + row) * shape.size + column).T.copy()
         self._left_lanes = self._right_lanes = None
-        sharing, chosen, pattern = 1 << fields.get("cbsz", 0), fields.get("abid", 0), fields.get("blgp", 0)
+        sharing = 1 << fields.get("cbsz", 0)
+        chosen = fields.get("abid", 0)
+        pattern = fields.get("blgp", 0)
         if not 0 <= pattern < len(_B_PATTERNS):
             raise ValueError(f"blgp:{pattern}")
         if shape.is_double:  # whose `blgp` negates

@@ -68,7 +68,8 @@ class Activation:
             return
         emit, scale = self._writer.emit, stack_scale(subtarget_of(self._function))
         incoming, frame, top = BASE_POINTER.use(), FRAME_POINTER.use(), STACK_POINTER.use()
-        alignment, shift = convention.frame_alignment(self._function) * scale, immediate(scale.bit_length() - 1)
+        alignment = convention.frame_alignment(self._function) * scale
+        shift = immediate(scale.bit_length() - 1)
         self._arguments, self._objects = (self._writer.variable(sgpr_class(1)) for _ in range(2))
         self._transfers.append(len(self._writer.listing.lines))
         emit(SAVE)

@@ -214,7 +214,8 @@ def _scalar_pair(low: str, high: str) -> Meaning:
 
 def _vector_pair(low: str, high: str) -> Meaning:
     def expand(out: Expander, operands: list[Operand]) -> None:
-        (result, left, right), carry = map(_halves, operands[:3]), out.temporary(out.target.mask_class)
+        result, left, right = map(_halves, operands[:3])
+        carry = out.temporary(out.target.mask_class)
         out.emit(low, result[0], carry, left[0], right[0], ZERO)
         out.emit(high, result[1], carry, left[1], right[1], carry, ZERO)
 
@@ -244,9 +245,12 @@ def _move_pair_across_lanes(out: Expander, operands: list[Operand]) -> None:
 def _indexed_move(out: Expander, operands: list[Operand]) -> None:
     """A virtual register has no number to add to, so each word is tested in turn."""
     assert out.origin is not None
-    result, whole, index = operands[0], operands[1], operands[out.origin.opcode.indices["idx"]]
+    result = operands[0]
+    whole = operands[1]
+    index = operands[out.origin.opcode.indices["idx"]]
     chosen = out.temporary(out.target.mask_class)
-    is_write, value = "val" in out.origin.opcode.indices, out.temporary(registers.vgpr_class(1))
+    is_write = "val" in out.origin.opcode.indices
+    value = out.temporary(registers.vgpr_class(1))
     out.emit(MOVE, value, operands[2] if is_write else GARBAGE)
     for position in range(whole.width):
         own = _word(whole, position)

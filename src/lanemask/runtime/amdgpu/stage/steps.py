@@ -146,7 +146,9 @@ def _bind_merge(site: Site) -> Action:
     def run(cohort: Cohort) -> None:
         cohort.lanes()
         for unit, read, exec_unit in words:
-            old, (new, undefined), active = cohort[unit], read(cohort, WHOLE_WAVE), cohort[exec_unit].bits
+            old = cohort[unit]
+            new, undefined = read(cohort, WHOLE_WAVE)
+            active = cohort[exec_unit].bits
             if undefined is not None:
                 undefined = undefined & active
             if old.undefined is not None:
@@ -158,7 +160,9 @@ def _bind_merge(site: Site) -> Action:
 
 def _bind_displace(site: Site) -> Action:
     destination, source, distance = site.instruction.operands
-    read, write, addend = site.reader(source), site.writer(destination), word(distance.value)
+    read = site.reader(source)
+    write = site.writer(destination)
+    addend = word(distance.value)
 
     def run(cohort: Cohort) -> None:
         bits, undefined = read(cohort, WHOLE_WAVE)

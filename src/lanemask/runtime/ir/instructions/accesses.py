@@ -177,7 +177,8 @@ def transfer(site: Site, target: Place, source: Place | Operand, length: Operand
             data, mask = spaces.load(lanes, source.space, source.address(lanes), size, False)
         else:
             byte, mask = source.read_bytes(lanes)
-            data, mask = byte.repeat(size, axis=1), None if mask is None else mask.repeat(size, axis=1)
+            data = byte.repeat(size, axis=1)
+            mask = None if mask is None else mask.repeat(size, axis=1)
         spaces.store(lanes, target.space, target.address(lanes), data, mask, False)
 
     def run(lanes: Lanes) -> None:
@@ -229,7 +230,8 @@ def _element_pointer(site: Site) -> None:
         if position and type.kind == Kind.STRUCT:
             field = index.members[0] if isinstance(index, Aggregate) else index
             assert isinstance(field, Constant)
-            constant, type = constant + site.layout.member_offset(type, field.bits), type.member(field.bits)
+            constant = constant + site.layout.member_offset(type, field.bits)
+            type = type.member(field.bits)
             continue
         type = type.element if position else type
         if isinstance(index, Constant):
@@ -247,7 +249,8 @@ def _element_pointer(site: Site) -> None:
 
 
 def _cast_space(site: Site) -> None:
-    source, target = site.arguments[0].type.scalar.address_space, site.type.scalar.address_space
+    source = site.arguments[0].type.scalar.address_space
+    target = site.type.scalar.address_space
     if source not in site.image.spaces or target not in site.image.spaces:
         raise site.not_modelled(f"from address space {source} to {target}")
     high = 0

@@ -97,7 +97,8 @@ def operate(site: Site, operation: model.Operation, inputs: Sequence[Operand], c
     if ports[-1].place == "lane":
         inputs = [*inputs, site.lane_number(WORD)]
     sources = [site.regroup(operand, _port_form(port)) for operand, port in zip(inputs, ports, strict=False)]
-    compute, mode = computation(operation, clamps, 0, site.image.dispatch.perturb), _mode(site)
+    compute = computation(operation, clamps, 0, site.image.dispatch.perturb)
+    mode = _mode(site)
 
     def result(index: int) -> Semantics:
         def rule(_: undefined.Function, values: list[Array], masks: undefined.Masks) -> Array:
@@ -157,7 +158,8 @@ def _observed(read: Callable[[Lanes], Array]) -> Bind:
 
 
 def _identifier(site: Site) -> None:
-    axis, read = "xyz".index(site.name[-1]), Lanes.thread_id if "workitem" in site.name else Lanes.group_id
+    axis = "xyz".index(site.name[-1])
+    read = Lanes.thread_id if "workitem" in site.name else Lanes.group_id
     site.define(site.observe(site.form, lambda lanes: read(lanes, axis)))
 
 

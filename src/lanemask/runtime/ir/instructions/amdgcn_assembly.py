@@ -134,13 +134,15 @@ def _is_plain(instruction: mir.Instruction, opcode: GcnOpcode, operation: Operat
 
 def bind_amdgcn(site: Site, code: InlineAssembly, constraints: Sequence[str], target: Subtarget) -> None:
     """`constraints` has one entry for each result and then for each argument."""
-    snippet, forms = _Snippet(site, target), [form for _, form in leaves(site.type, site.layout)]
+    snippet = _Snippet(site, target)
+    forms = [form for _, form in leaves(site.type, site.layout)]
     outputs = [snippet.register(constraint, form) for constraint, form in zip(constraints, forms, strict=False)]
     for output in outputs:
         snippet.write(output, poison(Form(32, output.width)))
     operands = [output.use() for output in outputs]
     for constraint, argument in zip(constraints[len(forms) :], site.arguments, strict=True):
-        value, is_tied = site.operands(argument)[0], constraint.isdecimal() and int(constraint) < len(outputs)
+        value = site.operands(argument)[0]
+        is_tied = constraint.isdecimal() and int(constraint) < len(outputs)
         if isinstance(argument, Constant) and not is_tied and constraint[0] not in "svar{":
             operands.append(mir.immediate(argument.signed))
             continue

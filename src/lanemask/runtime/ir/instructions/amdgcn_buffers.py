@@ -106,7 +106,8 @@ def _store(site: Site) -> None:
 
 def _atomic(site: Site) -> None:
     """A compare-and-swap names the new value first."""
-    word, [place] = site.name.partition(".atomic.")[2], _access(site).places(site.form.size, 1)
+    word = site.name.partition(".atomic.")[2]
+    [place] = _access(site).places(site.form.size, 1)
     site.define(accesses.update(site, place, _UPDATES.get(word, word), site.inputs[: -_address_count(site) - 2][::-1]))
 
 

@@ -142,7 +142,9 @@ def _push(site: Site) -> None:
 
     def pusher(lanes: Lanes) -> Array:
         batch, size = lanes.batch, site.image.wave_size
-        warp, lane, pushers = batch.warp[lanes.index], batch.lane[lanes.index], np.full((len(batch.live), size), size)
+        warp = batch.warp[lanes.index]
+        lane = batch.lane[lanes.index]
+        pushers = np.full((len(batch.live), size), size)
         pushers[warp, decisive(target, lanes, "a lane")] = lane
         return np.asarray(pushers[warp, lane])
 
@@ -159,7 +161,9 @@ def _dpp(site: Site) -> None:
     """A lane that the masks leave out keeps the old value. So does one without a source, unless it may read zero."""
     first = 2 if site.name.endswith("update.dpp") else 1
     control, rows, banks, reads_zero = (site.immediate(first + index) for index in range(4))
-    old, value, lane = site.inputs[0], site.inputs[first - 1], np.arange(site.image.wave_size)
+    old = site.inputs[0]
+    value = site.inputs[first - 1]
+    lane = np.arange(site.image.wave_size)
     if (found := dpp_sources(control, lane)) is None:
         raise site.not_modelled(f"with the control {control:#x}")
     sources = np.where(found >= 0, found, len(lane))
@@ -190,7 +194,8 @@ def _permute_rows_by_lane(site: Site) -> None:
 
 def _fetch_from_row(site: Site, source: Operand) -> None:
     old, value = site.inputs[:2]
-    fetches_inactive, reads_zero = site.immediate(len(site.arguments) - 2), site.immediate(len(site.arguments) - 1)
+    fetches_inactive = site.immediate(len(site.arguments) - 2)
+    reads_zero = site.immediate(len(site.arguments) - 1)
     inactive = _when_inactive(value) if fetches_inactive else splat(site.form, 0) if reads_zero else old
     site.define(_fetch(site, value, source, inactive))
 

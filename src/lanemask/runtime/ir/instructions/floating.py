@@ -204,7 +204,9 @@ def _resize(site: Site) -> None:
 
 
 def _from_integer(site: Site) -> None:
-    source, dtype, rounding = site.inputs[0].form, _float_type(site, site.form), _rounding(site)
+    source = site.inputs[0].form
+    dtype = _float_type(site, site.form)
+    rounding = _rounding(site)
 
     def function(values: Array) -> Array:
         numbers = source.signed(values) if _word(site) == "sitofp" else values
@@ -227,7 +229,8 @@ def _to_integer(site: Site) -> None:
     word, form, source = _word(site), site.form, _float_type(site, site.inputs[0].form)
     is_signed, bits = not word.startswith("fptoui"), form.bits
     least, most = (-(1 << bits - 1), form.ones >> 1) if is_signed else (0, form.ones)
-    low, high = -np.ldexp(1.0, bits - 1) if is_signed else 0.0, np.ldexp(1.0, bits - is_signed)
+    low = -np.ldexp(1.0, bits - 1) if is_signed else 0.0
+    high = np.ldexp(1.0, bits - is_signed)
     to_whole: Function = np.trunc if word.startswith("fpto") else np.rint if word.endswith("rint") else _round_away
 
     def whole(values: Array) -> Array:

@@ -56,7 +56,9 @@ def _exact(form: Form, is_signed: bool, *operands: Array) -> list[Array]:
 
 @lru_cache(256)
 def _overflow(form: Form, name: str, is_signed: bool) -> Test:
-    sign, (least, most), read = 1 << form.bits - 1, _limits(form, is_signed), _reader(form, is_signed)
+    sign = 1 << form.bits - 1
+    least, most = _limits(form, is_signed)
+    read = _reader(form, is_signed)
 
     def of_product(_: Array, a: Array, b: Array) -> Array:
         if form.bits <= NATIVE_BITS and np.abs(np.multiply(read(a), read(b), dtype=np.float64)).max() < sign / 2:
@@ -162,7 +164,8 @@ def _resize(site: Site) -> None:
 
 def extreme(form: Form, name: str) -> Function:
     """`smin`, `umax` and so on."""
-    pick, read = np.minimum if name.endswith("min") else np.maximum, _reader(form, name[0] == "s")
+    pick = np.minimum if name.endswith("min") else np.maximum
+    read = _reader(form, name[0] == "s")
     return lambda a, b: form.wrap(pick(read(a), read(b)))
 
 

@@ -59,7 +59,8 @@ class _Access:
 def _load(decoder: Decoder) -> Operation:
     access, of_type = _Access(decoder), decoder.type(*_MEMORY_TYPES)
     destination, place = decoder.operands(2 + access.policies)[:2]
-    address, total = address_reader(decoder, place, access.space), of_type.size * access.count
+    address = address_reader(decoder, place, access.space)
+    total = of_type.size * access.count
     is_guess = isinstance(destination, Name) and destination.text in decoder.function.guesses
     access.is_atomic |= is_guess
     load_global = overhangs.load_guess if is_guess else overhangs.load_exactly

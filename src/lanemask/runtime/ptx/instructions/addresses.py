@@ -60,7 +60,9 @@ def address_reader(decoder: Decoder, operand: Operand, space: str) -> Callable[[
 
 
 def _convert_address(decoder: Decoder) -> Operation:
-    leaves_generic, space, of_type = decoder.flag("to"), state_space(decoder), decoder.type("u64")
+    leaves_generic = decoder.flag("to")
+    space = state_space(decoder)
+    of_type = decoder.type("u64")
     if space == "generic":
         raise decoder.not_modelled()
     variable = decoder.variable(decoder.operands(2)[1])

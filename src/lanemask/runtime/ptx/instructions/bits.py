@@ -81,7 +81,9 @@ def _limited(decoder: Decoder) -> Function:
 
 
 def _funnel_shift(decoder: Decoder) -> Operation:
-    is_left, limit, of_type = decoder.choice("l", "r") == "l", _limited(decoder), decoder.type("b32")
+    is_left = decoder.choice("l", "r") == "l"
+    limit = _limited(decoder)
+    of_type = decoder.type("b32")
 
     def function(low: Array, high: Array, amount: Array) -> Array:
         return np.asarray(join(low, high) >> (32 - limit(amount) if is_left else limit(amount)))

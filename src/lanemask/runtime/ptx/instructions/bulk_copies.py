@@ -128,7 +128,8 @@ def bulk_copy(decoder: Decoder) -> Operation:
     update = decoder.choice(*UPDATES.keys() - {"cas", "exch"}) if decoder.flag("reduce") else None
     of_type = decoder.type(*UPDATES[update][1]) if update and not rank else _PIECE_TYPE
     decoder.flag("noftz")
-    target, source = state_space(decoder, "global", "shared"), state_space(decoder, "global", "shared")
+    target = state_space(decoder, "global", "shared")
+    source = state_space(decoder, "global", "shared")
     is_inward = target == "shared"
     if source == target == "global" or (is_inward and update) or of_type.name.endswith("x2"):
         raise decoder.not_modelled()
@@ -136,7 +137,8 @@ def bulk_copy(decoder: Decoder) -> Operation:
     places_and_size = 2 if rank else 3  # a tensor map tells the size
     operands = decoder.operands(places_and_size + is_inward + policies)
     near_place, far_place = operands[:2] if is_inward else operands[1::-1]
-    far_space, reader = source if is_inward else target, address_reader(decoder, near_place, "shared")
+    far_space = source if is_inward else target
+    reader = address_reader(decoder, near_place, "shared")
     far = _tensor(decoder, far_place, rank) if rank else _range(decoder, far_place, far_space, operands[2], of_type)
 
     def near(thread: Lanes) -> Array:
@@ -153,7 +155,8 @@ def _replace_field(decoder: Decoder) -> Operation:
     field, offset = FIELDS.fields[decoder.choice(*FIELDS.fields)][:2]
     decoder.choice("tile")
     decoder.choice("b1024")
-    space, of_type = state_space(decoder, "generic", "global", "shared"), decoder.type(f"b{8 * field.base.itemsize}")
+    space = state_space(decoder, "generic", "global", "shared")
+    of_type = decoder.type(f"b{8 * field.base.itemsize}")
     place, *ordinal, operand = decoder.operands(3 if field.shape else 2)
     for index in ordinal:
         if not 0 <= decoder.constant(index) < MAX_RANK:

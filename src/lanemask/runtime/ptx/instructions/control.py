@@ -152,7 +152,8 @@ def _barrier(decoder: Decoder) -> Action:
     if decoder.opcode == "barrier" and decoder.flag("cluster"):
         return _cluster_barrier(decoder)
     decoder.flag("cta")
-    is_aligned, kind = decoder.opcode == "bar" or decoder.flag("aligned"), decoder.choice("sync", "arrive", "red")
+    is_aligned = decoder.opcode == "bar" or decoder.flag("aligned")
+    kind = decoder.choice("sync", "arrive", "red")
     reduction = None
     if kind == "red":
         name = decoder.choice(*_REDUCTIONS)

@@ -28,7 +28,8 @@ def _convert(decoder: Decoder) -> Operation:
         return _pack_integers(decoder)
     if _SMALL_FLOATS.keys() & decoder.modifiers:
         return _convert_small_floats(decoder)
-    target, source = decoder.type(*_SCALARS, "f16x2", "bf16x2", "tf32"), decoder.type(*_SCALARS)
+    target = decoder.type(*_SCALARS, "f16x2", "bf16x2", "tf32")
+    source = decoder.type(*_SCALARS)
     if (target.count > 1 or target.name == "tf32") and source is not F32:
         raise decoder.not_modelled()
     rule: undefined.Rule = undefined.whole
@@ -51,7 +52,8 @@ def _convert_small_floats(decoder: Decoder) -> Operation:
     """Pairs of 8-bit floats widen exactly, and are made by rounding to the nearest finite one."""
     decoder.choice("rn")
     clamp, halves = relu if decoder.flag("relu") else np.asarray, TYPES["f16x2"]
-    target, source = decoder.choice("f16x2", *_SMALL_FLOATS), decoder.choice("f32", "f16x2", *_SMALL_FLOATS)
+    target = decoder.choice("f16x2", *_SMALL_FLOATS)
+    source = decoder.choice("f32", "f16x2", *_SMALL_FLOATS)
     if (target in _SMALL_FLOATS) == (source in _SMALL_FLOATS):
         raise decoder.not_modelled()
     if source in _SMALL_FLOATS:
@@ -85,7 +87,8 @@ def _saturating(target: Type, source: Type) -> Function:
 
 
 def _float_to_integer(decoder: Decoder, target: Type, source: Type) -> Function:
-    rounding, flushes = _TO_INTEGRAL[decoder.choice(*_TO_INTEGRAL)], decoder.flag("ftz") and source is F32
+    rounding = _TO_INTEGRAL[decoder.choice(*_TO_INTEGRAL)]
+    flushes = decoder.flag("ftz") and source is F32
     decoder.flag("sat")  # these conversions always saturate
     from_nan = np.array([1 << target.bits - 1 if 64 in (source.bits, target.bits) else 0]).astype(target.element)
 

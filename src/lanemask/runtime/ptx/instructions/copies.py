@@ -37,7 +37,8 @@ def commit_or_wait(decoder: Decoder, kind: str) -> Operation:
 
 def _copy(decoder: Decoder) -> Operation:
     """The fourth operand is how many bytes to read, or a predicate that says to read none. The rest become zeros."""
-    sizes, policies = (4, 8, 16) if decoder.choice("ca", "cg") == "ca" else (16,), decoder.flag("L2::cache_hint")
+    sizes = (4, 8, 16) if decoder.choice("ca", "cg") == "ca" else (16,)
+    policies = decoder.flag("L2::cache_hint")
     operands = decoder.operands(3 + policies, 4 + policies)
     target = address_reader(decoder, operands[0], state_space(decoder, "shared"))
     source = address_reader(decoder, operands[1], state_space(decoder, "global"))
@@ -50,7 +51,8 @@ def _copy(decoder: Decoder) -> Operation:
 
     def run(lanes: Lanes) -> None:
         batch, data = lanes.batch, np.zeros((lanes.count, size), np.uint8)
-        address, counts = shared_address("shared", target(lanes), size), decisive(amount, lanes, "the size of a copy")
+        address = shared_address("shared", target(lanes), size)
+        counts = decisive(amount, lanes, "the size of a copy")
         counts = size * ~counts if amount.type is PRED else counts
         forbid(counts > size, f"a copy of {size} bytes cannot read more")
         for count in set(counts.tolist()) - {0}:

@@ -73,7 +73,8 @@ def _approximate(decoder: Decoder, function: Function, of_type: Type, operands: 
 
 
 def _exact(decoder: Decoder, function: Callable[..., Array], operands: int) -> Operation:
-    rounded, of_type = partial(function, rounding=ROUNDINGS[decoder.choice(*ROUNDINGS)]), decoder.type(*_WIDE)
+    rounded = partial(function, rounding=ROUNDINGS[decoder.choice(*ROUNDINGS)])
+    of_type = decoder.type(*_WIDE)
     return decoder.apply(_finished(decoder, rounded), of_type, [of_type] * operands)
 
 
@@ -115,7 +116,8 @@ def _transcendental(function: Function, types: tuple[str, ...], single_ulps: int
 
 
 def _change_sign(decoder: Decoder) -> Operation:
-    function, of_type = np.abs if decoder.opcode == "abs" else np.negative, decoder.type(*_WIDE, *HALVES)
+    function = np.abs if decoder.opcode == "abs" else np.negative
+    of_type = decoder.type(*_WIDE, *HALVES)
     if decoder.flag("ftz"):
         return decoder.apply(lambda a: function(floats.flush(a)), of_type, [of_type])
     return decoder.apply(function, of_type, [of_type], undefined.bitwise)

@@ -48,7 +48,8 @@ def _product24(part: str) -> Function:
 
 def _chain(decoder: Decoder, of_type: Type, operands: int, first_term: Function) -> Operation:
     """`first_term` of the leading operands, plus or minus the last, with a carry in, out or both."""
-    inputs, subtracts = decoder.inputs([of_type] * operands), decoder.opcode.startswith("sub")
+    inputs = decoder.inputs([of_type] * operands)
+    subtracts = decoder.opcode.startswith("sub")
     if decoder.opcode.endswith("c"):
         decoder.reads.add(CARRY)
         inputs.append(RegisterInput(PRED, CARRY, PRED.size))

@@ -72,7 +72,8 @@ def _multiply(decoder: Decoder) -> Aligned:
 def multiply_fragments(decoder: Decoder, elements: list[Element], layouts: list[Layout]) -> Aligned:
     """Both lists are for D, A, the transpose of B, and C."""
     result, *sources = map(partial(Fragment, decoder), decoder.operands(4), elements, layouts, "wrrr")
-    arithmetic, saturates = _arithmetic(decoder, elements[1]), not elements[1].is_float and decoder.flag("satfinite")
+    arithmetic = _arithmetic(decoder, elements[1])
+    saturates = not elements[1].is_float and decoder.flag("satfinite")
 
     def run(lanes: Lanes) -> None:
         x, y, z = (source.read(lanes) for source in sources)
@@ -145,7 +146,8 @@ def _transpose(decoder: Decoder) -> Aligned:
     take_alignment(decoder)
     for modifier in ("m8n8", "trans", "b16"):
         decoder.choice(modifier)
-    [source], output = decoder.inputs([_B32]), decoder.output(decoder.statement.operands[0], _B32)
+    [source] = decoder.inputs([_B32])
+    output = decoder.output(decoder.statement.operands[0], _B32)
 
     def transposed(data: Bytes) -> Bytes:
         return np.ascontiguousarray(data.view(np.uint16).reshape(-1, 8, 8).mT).view(np.uint8).reshape(data.shape)

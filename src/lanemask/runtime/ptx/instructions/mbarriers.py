@@ -109,7 +109,8 @@ def _arrive(drops: bool) -> Callable[[Decoder, str], Operation]:
         variant = decoder.option("expect_tx", "noComplete")
         state, place, *rest = decoder.operands(3) if variant else decoder.operands(2, 3)
         output, barriers = decoder.output(state, U64), Barriers(decoder, place, space)
-        count, counts_bytes = decoder.input(rest[0], U32) if rest else _ONE, variant == "expect_tx"
+        count = decoder.input(rest[0], U32) if rest else _ONE
+        counts_bytes = variant == "expect_tx"
 
         def run(lanes: Lanes) -> None:
             states, numbers = [], _counts(count, lanes, 0 if counts_bytes else 1)

@@ -34,7 +34,8 @@ def _layout(matrix: str, extent: tuple[int, int], element: Element) -> Layout:
 
 
 def _multiply(decoder: Decoder) -> Aligned:
-    extents, elements = _extents(decoder), [ELEMENTS[decoder.choice(*ELEMENTS)] for _ in range(2)]
+    extents = _extents(decoder)
+    elements = [ELEMENTS[decoder.choice(*ELEMENTS)] for _ in range(2)]
     if ELEMENTS.keys().isdisjoint(decoder.modifiers):
         elements[1:1] = [ELEMENTS["f16"]] * 2
     else:
@@ -46,7 +47,8 @@ def _multiply(decoder: Decoder) -> Aligned:
 
 def _access(decoder: Decoder, is_load: bool) -> Aligned:
     """Elements narrower than a byte move in whole bytes."""
-    matrix, element = decoder.choice(*("abc" if is_load else "d")), ELEMENTS[decoder.choice(*ELEMENTS)]
+    matrix = decoder.choice(*("abc" if is_load else "d"))
+    element = ELEMENTS[decoder.choice(*ELEMENTS)]
     rows, columns = extent = _extents(decoder)[matrix]
     count = _layout(matrix, extent, element).count
     is_turned = (decoder.choice("row", "col") == "col") != (matrix == "b")  # B is held as its transpose
@@ -56,7 +58,8 @@ def _access(decoder: Decoder, is_load: bool) -> Aligned:
     first, second, *rest = decoder.operands(2, 3)
     vector, place = (first, second) if is_load else (second, first)
     of_type, size = TYPES["b64" if element.bits == 64 else "b32"], max(1, element.bits // 8)
-    items, start = decoder.elements(vector, count * element.bits // of_type.bits), address_reader(decoder, place, space)
+    items = decoder.elements(vector, count * element.bits // of_type.bits)
+    start = address_reader(decoder, place, space)
     stride = decoder.input(rest[0] if rest else Number(0, rows if is_turned else columns), U32)
 
     def addresses(lanes: Lanes) -> list[Array]:

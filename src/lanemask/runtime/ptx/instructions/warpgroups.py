@@ -40,11 +40,13 @@ def _pieces(descriptor: Array, first_row: Array, rows: int, is_transposed: bool)
     width, phase = _SWIZZLE_WIDTHS[fields >> 62 & 3], fields >> 49 & 7
     is_plain = width == _PIECE
     if is_transposed:
-        depth, byte = np.arange(_DEPTH_BYTES // 2)[:, None], 2 * (first_row[:, None, None] + np.arange(0, rows, 8))
+        depth = np.arange(_DEPTH_BYTES // 2)[:, None]
+        byte = 2 * (first_row[:, None, None] + np.arange(0, rows, 8))
         along, across = np.where(is_plain, stride, leading), np.where(is_plain, leading, stride)
         address = start + byte // width * along + byte % width + depth // 8 * across + depth % 8 * width
     else:
-        row, half = first_row[:, None, None] + np.arange(rows)[:, None], np.arange(_DEPTH_BYTES // _PIECE)
+        row = first_row[:, None, None] + np.arange(rows)[:, None]
+        half = np.arange(_DEPTH_BYTES // _PIECE)
         address = start + row // 8 * stride + row % 8 * width + half * np.where(is_plain, leading, _PIECE)
     return swizzled(address, width, phase)
 
@@ -61,7 +63,8 @@ def _described(
         return convert(data).reshape(-1, rows, 8 * _DEPTH_BYTES // element.bits)
 
     def read(lanes: Lanes) -> Matrix:
-        descriptors, batch = decisive(source, lanes, "a matrix descriptor").reshape(-1, WARP_SIZE), lanes.batch
+        descriptors = decisive(source, lanes, "a matrix descriptor").reshape(-1, WARP_SIZE)
+        batch = lanes.batch
         forbid((descriptors != descriptors[:, :1]).ravel(), "the threads of a warp have different matrix descriptors")
         leaders = np.arange(0, lanes.count, WARP_SIZE)
         first_row = batch.warp_in_group[lanes.threads[leaders]] % _WARPS * rows * is_split

@@ -61,7 +61,8 @@ def _shuffle(decoder: Decoder) -> Collective:
     def exchange(meeting: Meeting) -> list[Result]:
         (value, offset, control), own = meeting.values, meeting.batch.lane[meeting.threads]
         own, offset, segment, clamp = (each.astype(np.int8) & 31 for each in (own, offset, control >> 8, control))
-        bound, wanted = own & segment | clamp & ~segment, _SOURCE_LANES[mode](own, offset, segment)
+        bound = own & segment | clamp & ~segment
+        wanted = _SOURCE_LANES[mode](own, offset, segment)
         is_inside = wanted >= bound if mode == "up" else wanted <= bound
         source = np.where(is_inside, wanted, own).view(np.uint8)
         is_lost = np.zeros(len(own), np.bool_)
@@ -79,7 +80,8 @@ def _shuffle(decoder: Decoder) -> Collective:
 def _vote(decoder: Decoder) -> Collective:
     decoder.choice("sync")
     mode = decoder.choice(*_VOTES)
-    of_type, (predicate, members) = decoder.type("b32" if mode == "ballot" else "pred"), decoder.inputs([PRED, U32])
+    of_type = decoder.type("b32" if mode == "ballot" else "pred")
+    predicate, members = decoder.inputs([PRED, U32])
 
     def exchange(meeting: Meeting) -> list[Result]:
         ballot, unknown = _ballot(meeting, meeting.values[0]), _undefined_members(meeting)
