@@ -102,14 +102,15 @@ def _amdgpu(triple: str, processor: str, features: str, options: Options) -> Bac
 
 
 def _nvptx(triple: str, processor: str, features: str, options: Options) -> Backend:
-    from lanemask.nvptx.emit.program import emit_program
+    # mypyc makes globals of these, so under the names that `_amdgpu` uses, two threads would swap them.
+    from lanemask.nvptx.emit.program import emit_program as emit_ptx
     from lanemask.nvptx.isa.processors import FIRST_VERSIONS, OTHER_PROCESSORS
-    from lanemask.nvptx.pipeline import pipeline
+    from lanemask.nvptx.pipeline import pipeline as ptx_pipeline
     from lanemask.nvptx.target import PtxTarget
 
     is_other = processor not in FIRST_VERSIONS and regex(OTHER_PROCESSORS).fullmatch(processor) is not None
     target = PtxTarget(triple, "" if is_other else processor, features, options)
-    backend = Backend(target, ("nvptx64",), pipeline(), emit_program, lambda module: emit_program(module).text)
+    backend = Backend(target, ("nvptx64",), ptx_pipeline(), emit_ptx, lambda module: emit_ptx(module).text)
     if is_other:
         backend.refusal = f"{processor} is not supported: the NVIDIA targets are {', '.join(FIRST_VERSIONS)}"
     if not triple.startswith("nvptx64"):
