@@ -5,9 +5,12 @@ import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from setuptools import setup
+from setuptools import Distribution, Extension, setup
+from setuptools.command.build import build
 from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/lanemask")
 # What spends its time in NumPy or in start-up, or is not on the way from IR to code, gains nothing for the build time.
@@ -33,6 +36,31 @@ COMPILED_EVEN_SO = (
     *(f"mir/text/{name}.py" for name in ("printer", "body_printer", "words")),  # `check` prints every stage
 )
 WHOLE_PROGRAM = ("-flto=auto", "-fno-plt")  # inlines mypyc's helpers, and small functions across modules
+PROBE = "#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return NULL; }\n"
+NO_COMPILER = """
+lanemask is compiled as it is installed, and this machine cannot build a Python extension:
+
+    {cause}
+
+Either install a C compiler and Python's headers (on Debian: apt install gcc python3-dev), or run the same command with
+LANEMASK_PURE=1 in its environment:
+
+    LANEMASK_PURE=1 pip install .
+
+That gives pure Python, which writes the same code more slowly.
+"""
+
+
+class ExactBuild(build):
+    """The wheel takes whatever lies in the build folder, where a module of an earlier build would hide its source."""
+
+    def run(self):
+        super().run()
+        commands = map(self.get_finalized_command, self.get_sub_commands())
+        outputs = {Path(output).resolve() for command in commands for output in command.get_outputs()}
+        for path in Path(self.build_lib, PACKAGE.name).rglob("*"):
+            if path.is_file() and path.resolve() not in outputs:
+                path.unlink()
 
 
 class ParallelBuild(build_ext):
@@ -49,9 +77,23 @@ class ParallelBuild(build_ext):
         super().build_extensions()
 
 
+def require_c_compiler():
+    """Asked first, since mypyc works for a minute before it calls one."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "probe.c").write_text(PROBE)
+        probe = Distribution({"ext_modules": [Extension("probe", [os.path.join(folder, "probe.c")])]})
+        command = probe.get_command_obj("build_ext")
+        command.build_lib = command.build_temp = folder
+        try:
+            probe.run_command("build_ext")
+        except (BaseError, CCompilerError, OSError) as cause:
+            sys.exit(NO_COMPILER.format(cause=cause))
+
+
 def extensions():
-    if "bdist_wheel" not in sys.argv or os.environ.get("LANEMASK_PURE"):
+    if "bdist_wheel" not in sys.argv or os.environ.get("LANEMASK_PURE", "") not in ("", "0"):
         return []
+    require_c_compiler()
     from mypyc.build import mypycify
 
     plain_packages = [path for path in PACKAGE.glob("*/**/__init__.py") if " import " not in path.read_text("utf-8")]
@@ -65,4 +107,4 @@ def extensions():
     return built
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": ParallelBuild})
+setup(ext_modules=extensions(), cmdclass={"build": ExactBuild, "build_ext": ParallelBuild})
