@@ -39,7 +39,7 @@ def compile(
     if fp_contract not in FP_CONTRACT_MODES:
         raise Error(f"fp_contract is '{fp_contract}', and must be one of {', '.join(FP_CONTRACT_MODES)}")
     name, paths = os.fsdecode(name), _paths(link)
-    text = text if isinstance(text, str) else as_text(bytes(text), name)
+    text = as_text(text if isinstance(text, str) else bytes(text), name)
     compilation = Compilation(name, target, with_wave_size(features, text), Options(bool(optimize), fp_contract), paths)
     with CollectorPause():
         try:

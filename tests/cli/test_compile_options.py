@@ -33,7 +33,7 @@ def compile_command(*words):
 )
 def test_a_plain_command_line_means_what_argparse_reads(line):
     plain, parsed = vars(read_plainly(line.split(), compile.OPTIONS)), vars(commands.parse(["compile", *line.split()]))
-    assert plain == {name: value for name, value in parsed.items() if name != "execute"}
+    assert plain == {name: value for name, value in parsed.items() if name not in ("execute", "words")}
 
 
 @pytest.mark.parametrize(

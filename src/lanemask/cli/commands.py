@@ -16,11 +16,12 @@ _COMMANDS = (
 
 
 def parse(words: list[str]) -> Namespace:
-    """Its `execute` carries the command out."""
+    """Its `execute` carries the command out, and `words` repeat it."""
     parser = ArgumentParser(
         prog="lanemask", description=lanemask.__doc__, epilog="example: lanemask run saxpy.ll --launch saxpy.json"
     )
     parser.add_argument("--version", action="version", version=version())
+    parser.set_defaults(words=["lanemask", *words])
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module, summary in _COMMANDS:
         command = commands.add_parser(name, help=summary, description=summary)

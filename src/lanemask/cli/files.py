@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 
 from lanemask.cli.options import Option
 from lanemask.core.errors import Error, Location
-from lanemask.core.files import as_text, read_file
+from lanemask.core.files import as_text, read_file, read_stream
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
@@ -26,7 +26,7 @@ def add_link_argument(parser: ArgumentParser) -> None:
 
 
 def read_bytes(path: str) -> bytes:
-    data = INPUTS[path] = sys.stdin.buffer.read() if path == STANDARD_STREAM else read_file(path)
+    data = INPUTS[path] = read_stream(sys.stdin.buffer, path) if path == STANDARD_STREAM else read_file(path)
     return data
 
 
