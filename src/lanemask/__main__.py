@@ -9,8 +9,6 @@ import io
 import os
 import sys
 
-_HANDLER = _signal.getsignal(_signal.SIGINT)
-
 
 def start() -> int:
     _prepare()
@@ -18,14 +16,15 @@ def start() -> int:
     if only_compiles:
         gc.disable()
     from lanemask.cli.main import main
+    from lanemask.cli.status import interrupt
 
     if only_compiles:
         os._exit(main())
-    _signal.signal(_signal.SIGINT, _HANDLER)  # the other commands tidy up, or save what they have gained
+    _on_ctrl_c(interrupt)  # the other commands tidy up, or save what they have gained
     try:
         return main()
     finally:
-        _let_interrupts_kill()
+        _on_ctrl_c(_signal.SIG_DFL)
 
 
 def start_llc() -> int:
@@ -45,7 +44,8 @@ def start_opt() -> int:
 
 
 def _prepare() -> None:
-    _let_interrupts_kill()
+    # Python's own handler would show a traceback during an import, and wait for compiled code to return.
+    _on_ctrl_c(_signal.SIG_DFL)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller has closed it
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -53,10 +53,9 @@ def _prepare() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # as on standard error, any name prints in any locale
 
 
-def _let_interrupts_kill() -> None:
-    """Python's own handler would show a traceback during an import, and wait for compiled code to return."""
-    if _HANDLER is _signal.default_int_handler:
-        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+def _on_ctrl_c(handler: object) -> None:
+    if _signal.getsignal(_signal.SIGINT) != _signal.SIG_IGN:  # as it is for a script's background jobs
+        _signal.signal(_signal.SIGINT, handler)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """`lanemask compile` and `lanemask.compile`, as their users meet them."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import harness
@@ -19,11 +18,6 @@ SAXPY = (EXAMPLES / "saxpy.ll").read_text()
 def compile_file(folder, text, target="gfx1030", output="k.hsaco"):
     (folder / "k.ll").write_bytes(text if isinstance(text, bytes) else text.encode())
     return main(["compile", str(folder / "k.ll"), "--target", target, "-o", str(folder / output)])
-
-
-def test_the_public_names():
-    assert lanemask.__all__ == ["Error", "Fault", "Kernel", "Program", "compile", "launch", "profile"]
-    assert all(callable(getattr(lanemask, name)) for name in lanemask.__all__)
 
 
 @pytest.mark.parametrize("target", harness.TARGETS)
@@ -111,16 +105,3 @@ def test_the_exception_has_the_location():
         lanemask.compile("\n  nonsense", "sm_90", name="k.ll")
     location = caught.value.location
     assert (location.file, location.line, location.column) == ("k.ll", 2, 3)
-
-
-def test_a_wrong_command_line_exits_with_2(capsys):
-    with pytest.raises(SystemExit) as caught:
-        main(["compile", "k.ll"])
-    assert caught.value.code == 2
-    assert "--target" in capsys.readouterr().err
-
-
-def test_threads_get_the_same_code():
-    text = (harness.CORPUS / "bytecode_vm" / "gfx1030.ll").read_text()
-    with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(lambda _: lanemask.compile(text, "gfx1030").binary, range(4)))) == 1

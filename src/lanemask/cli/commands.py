@@ -22,7 +22,7 @@ def parse(words: list[str]) -> Namespace:
     )
     parser.add_argument("--version", action="version", version=version())
     parser.set_defaults(words=["lanemask", *words])
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, title="commands")
     for name, module, summary in _COMMANDS:
         command = commands.add_parser(name, help=summary, description=summary)
         module.add_arguments(command)

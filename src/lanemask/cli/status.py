@@ -11,6 +11,7 @@ from lanemask.cli.files import INPUTS
 from lanemask.core.errors import Error, InternalError, Location, internal_error
 
 _INTERRUPTED: Final = 130
+_SIGNALS: Final[list[int]] = []  # that `interrupt` has had
 
 
 class UsageError(Exception):
@@ -19,6 +20,12 @@ class UsageError(Exception):
 
 def version() -> str:
     return f"lanemask {lanemask.__version__} ({'interpreted' if driver.__file__.endswith('.py') else 'compiled'})"
+
+
+def interrupt(number: int, frame: object) -> None:
+    """A handler that remembers Ctrl-C, since NumPy makes an ImportError of one that comes while it loads."""
+    _SIGNALS.append(number)
+    raise KeyboardInterrupt
 
 
 def exit_status(execute: Callable[[], int], words: list[str]) -> int:
@@ -37,6 +44,8 @@ def exit_status(execute: Callable[[], int], words: list[str]) -> int:
         _abandon_unwritten_output()
         return 1
     except Exception as cause:
+        if _SIGNALS:
+            return _INTERRUPTED
         print(_as_error(cause, words), file=sys.stderr)
         _abandon_unwritten_output()
         return 1
