@@ -210,8 +210,35 @@ def test_contraction(setting, flag, is_fused):
 @pytest.mark.parametrize(("mode", "expected"), [("ieee", 2**-139), ("preserve-sign", 0)])
 def test_denormals_follow_the_attribute(mode, expected):
     attribute = f'"denormal-fp-math-f32"="{mode},{mode}"'
-    (result,), _ = run("float", [np.float32([2**-140])] * 2, [("T", "%r = fadd T %a, %b")], attributes=attribute)
-    assert as_type(result, np.float32) == [expected]
+    steps = [
+        ("T", "%r = fadd T %a, %b"),
+        ("T", "%r = call T @llvm.canonicalize(T %a)"),
+        ("T", "%r = call T @llvm.ceil(T %a)"),
+        ("T", "%t = fneg T %a; %r = call T @llvm.floor(T %t)"),
+        ("double", "%r = fpext T %a to double"),
+    ]
+    (*results, widened), _ = run("float", [np.float32([2**-140])] * 2, steps, attributes=attribute)
+    is_kept = expected != 0
+    assert [as_type(result, np.float32)[0] for result in results] == [expected, expected / 2, is_kept, -is_kept]
+    assert as_type(widened, np.float64) == [expected / 2]
+
+
+@pytest.mark.parametrize("type", ["half", "float", "double"])
+def test_canonicalize_quiets_a_nan_and_keeps_all_else(type):
+    numbers = np.array([np.inf, -0.0, 0.0, -1.5], FLOATS[type])
+    bits = numbers.view(f"u{numbers.itemsize}")
+    bits[0] += 1
+    (result,), _ = run(type, [numbers], [("T", "%r = call T @llvm.canonicalize(T %a)")])
+    assert result[1:].tolist() == bits[1:].tolist()
+    assert int(result[0]) >> np.finfo(FLOATS[type]).nmant - 1 & 1
+
+
+@pytest.mark.parametrize("type", ["float", "<2 x float>", "<2 x half>"])
+def test_nothing_is_fused_across_a_fence(type):
+    code = "%t = fmul contract T %a, %b; %tf = call T @llvm.arithmetic.fence(T %t); %r = fadd contract T %tf, %c"
+    _, text = run(type, [np.float32([1])], [("T", code)])
+    assert "mul.rn" in text
+    assert "fma" not in text
 
 
 def test_approximations_need_afn():

@@ -8,8 +8,9 @@ an immediate, `x` either, `address` a base and an offset, and any other word a m
 
 `@name | NAME operands` selects an intrinsic, named without `llvm.`, with `.true` or `.false` if a constant flag chooses
 the instruction, and with its type if it is overloaded. Among the operands, a digit is an argument, `*` all of them,
-`=5` or `=5+16` a literal, `$name` a register, and `ftz` whether the function flushes denormals. Without a NAME it is
-the family just above, and without operands they are `*`. A last word like `sm80` is what it needs beyond its family.
+`=5` or `=5+16` a literal, `$name` a register, and `ftz` whether the function flushes denormals; `=5+ftz` is a
+conversion's mode with that flag. Without a NAME it is the family just above, and without operands they are `*`. A last
+word like `sm80` is what it needs beyond its family.
 
 `# text` is a comment.
 """
@@ -276,8 +277,8 @@ CVT_f32_bf16 | 32 = 16 mode | cvt$2.f32.bf16 $0, $1 | sm80 ptx71
 for N 16/8 32/8 32/16 64/8 64/16 64/32
 CVT_INREG_s<N>_s<N1> | <N> = <N> | cvt.s<N>.s<N1> $0, $1
 for O floor/3 ceil/4 trunc/2 rint/1 nearbyint/1 roundeven/1
-for T f16 bf16 f32 f64
-@<O>.<T> | CVT_<T>_<T> * =<O1>
+for T f16/ bf16/ f32/+ftz f64/
+@<O>.<T> | CVT_<T>_<T> * =<O1><T1>
 for T f/f32/0 ftz.f/f32/16 d/f64/0
 for O floor/3 ceil/4 trunc/2 round/1 saturate/32
 @nvvm.<O>.<T> | CVT_<T1>_<T1> * =<O1>+<T2>

@@ -18,6 +18,7 @@ from lanemask.nvptx.select.selector import Selector
 from lanemask.nvptx.select.writer import ZERO
 
 _SCALAR_NAMES: Final = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+_KEEPING_DENORMALS: Final = ("CVT_f64_f32", "CVT_f32_f64")  # unless they are told to flush those of `float`
 _FAMILIES: Final = {Op.FADD: "FADD", Op.FSUB: "FSUB", Op.FMUL: "FMUL"}
 _FUSED: Final = {name + pair: f"FMA_{name.upper()}{pair}" for name in _SCALAR_NAMES.values() for pair in ("", "x2")}
 
@@ -119,7 +120,10 @@ def select_conversion(select: Selector, cast: Instruction) -> None:
         mode = Mode.EXACT
     else:
         mode = Mode.TO_NEAREST if cast.type.is_float else Mode.TO_INTEGER_TOWARD_ZERO
-    select.define(cast, select.compute(conversion_name(cast), [select.operand(cast.operands[0]), immediate(mode)]))
+    name = conversion_name(cast)
+    if name in _KEEPING_DENORMALS:
+        mode |= select.flush_mode
+    select.define(cast, select.compute(name, [select.operand(cast.operands[0]), immediate(mode)]))
 
 
 def _compute(select: Selector, name: str, sources: list[Operand], type: Type) -> Operand:

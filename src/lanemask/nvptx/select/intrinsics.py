@@ -51,7 +51,8 @@ def select_intrinsic(select: Selector, call: Instruction) -> None:
         elif word == "ftz":
             sources.append(select.flush)
         elif word.startswith("="):
-            sources.append(immediate(sum([int(term) for term in word[1:].split("+")])))
+            terms = [select.flush_mode if term == "ftz" else int(term) for term in word[1:].split("+")]
+            sources.append(immediate(sum(terms)))
         elif word.startswith("$"):
             sources.append(ENVIRONMENT[word[1:]].use())
         elif int(word) < len(arguments):

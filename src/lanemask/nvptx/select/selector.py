@@ -13,7 +13,7 @@ from lanemask.ir.types import Type
 from lanemask.mir.model import Function, Kind, Operand, immediate, symbolic
 from lanemask.mir.registers import RegisterClass
 from lanemask.nvptx.abi import storage_space
-from lanemask.nvptx.isa.modifiers import FLUSH, SPACE_NAMES
+from lanemask.nvptx.isa.modifiers import FLUSH, SPACE_NAMES, Mode
 from lanemask.nvptx.isa.registers import B1, class_for
 from lanemask.nvptx.select.bundle import Bundle, Slice
 from lanemask.nvptx.select.packing import pack
@@ -34,7 +34,9 @@ class Selector(Writer):
         self.call_count = 0
         self.has_freeze = False
         self.parameter_symbols: dict[ir.Value, Operand] = {}  # of the arguments that are passed by value
-        self.flush = immediate(FLUSH if denormal_modes(source.attributes, types.FLOAT)[0] == "preserve-sign" else 0)
+        flushes = denormal_modes(source.attributes, types.FLOAT)[0] == "preserve-sign"
+        self.flush = immediate(FLUSH if flushes else 0)  # the `ftz` operand of float arithmetic
+        self.flush_mode = Mode.FLUSH if flushes else 0  # and the same in the mode of a conversion
         self._operands = [_UNSELECTED] * source.number_values()
         self._addresses: dict[ir.Global, Operand] = {}
         self._bundles: dict[int, Bundle] = {}

@@ -76,7 +76,9 @@ def _copy_sign(emit: Emitter, name: str, arguments: list[Value]) -> Value:
 
 
 def _canonicalize(emit: Emitter, name: str, arguments: list[Value]) -> Value:
-    return emit.scale(arguments[0], 1.0)
+    """x * 1 + -0, which quiets a NaN and flushes a denormal. The combiner would take a bare product for `x`."""
+    type = arguments[0].type
+    return emit.fma(arguments[0], float_constant(type, 1.0), float_constant(type, -0.0))
 
 
 def _multiply_add(emit: Emitter, name: str, arguments: list[Value]) -> Value:

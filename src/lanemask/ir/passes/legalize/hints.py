@@ -6,7 +6,8 @@ from lanemask.ir import types
 from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant, MetadataArgument, Undefined, is_constant, splat
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import FCMP_NAMES, OPCODE_NAMES, Op, Predicate
+from lanemask.ir.opcodes import FCMP_NAMES, OPCODE_NAMES, Flag, Op, Predicate
+from lanemask.ir.passes.legalize.bundles import Bundle
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import arguments_of
 
@@ -30,7 +31,6 @@ _IDENTITIES: Final = (
     "llvm.annotation",
     "llvm.ptr.annotation",
     "llvm.ssa.copy",
-    "llvm.arithmetic.fence",
     "llvm.launder.invariant.group",
     "llvm.strip.invariant.group",
 )
@@ -46,6 +46,9 @@ def expand_hint(emit: Emitter, call: Instruction) -> Value | None:
         return arguments[0]
     if name.startswith(_CONSTRAINED):
         return _unconstrain(emit, call)
+    if name == "llvm.arithmetic.fence":
+        _forbid_contraction(arguments[0])
+        return arguments[0]
     if name == "llvm.is.constant":
         return Constant(types.I1, int(isinstance(arguments[0], Constant)))
     if name == "llvm.objectsize":  # unknown, as the smallest or the largest size
@@ -59,6 +62,13 @@ def expand_hint(emit: Emitter, call: Instruction) -> Value | None:
     if name == "llvm.convert.from.fp16":
         return emit.resize_float(emit.cast(Op.BITCAST, arguments[0], types.HALF), call.type)
     return _mask_pointer(emit, arguments[0], arguments[1]) if name == "llvm.ptrmask" else None
+
+
+def _forbid_contraction(number: Value) -> None:
+    """Fusing is the only rewrite that would reach across a fence."""
+    for part in number.operands if isinstance(number, Bundle) else [number]:
+        if isinstance(part, Instruction):
+            part.flags &= ~Flag.CONTRACT
 
 
 def _truncate_towards(emit: Emitter, call: Instruction) -> Value:
