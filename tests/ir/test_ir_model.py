@@ -169,3 +169,11 @@ def test_a_very_wide_switch_picks_each_case(default):
     data = np.array(given, np.int32)
     harness.run_kernel(text, [data], "sm_90", block=len(given))
     assert data.tolist() == expected
+
+
+def test_types_that_nothing_uses_are_dropped_and_the_others_stay_the_same():
+    held = types.struct([types.array(types.integer(77), 12345), types.PTR])
+    for count in range(10_000):
+        types.function(types.VOID, [types.array(types.I16, count)])
+    assert len(types.I16.derived) < 2500
+    assert types.struct([types.array(types.integer(77), 12345), types.PTR]) is held

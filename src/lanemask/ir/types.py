@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from _thread import allocate_lock
 from typing import Final
 
 
@@ -33,7 +35,7 @@ class Type:
         self.is_vector = kind == Kind.VECTOR
         self.is_aggregate = kind == Kind.ARRAY or kind == Kind.STRUCT
         self.is_named = False  # it is, or holds, a named struct, so it belongs to one module
-        self.derived: dict[object, Type] = {}  # types built from this one, which live as long as it does
+        self.derived: dict[object, Type] = {}  # the types that are built from this one
 
     def __str__(self) -> str:
         return self.text
@@ -81,12 +83,58 @@ FLOAT: Final = Type(Kind.FLOAT, "float", 32)
 DOUBLE: Final = Type(Kind.FLOAT, "double", 64)
 FP128: Final = Type(Kind.FLOAT, "fp128", 128)
 
-_INTEGERS: Final[dict[int, Type]] = {}
-_POINTERS: Final[dict[int, Type]] = {}
+_LEAST_SWEPT: Final = 1024
+
+
+class _Interner:
+    """Enters new types in their tables. Whenever their number has doubled, it drops those that nothing refers to.
+
+    Weak references would do the same, but would make every look-up a call. Here a look-up takes no lock: one that
+    misses a type which a sweep is examining comes to `add`, and waits.
+    """
+
+    def __init__(self) -> None:
+        self._lock = allocate_lock()
+        self._entries: list[tuple[dict[object, Type], object]] = []
+        self._sweep_at = _LEAST_SWEPT
+
+    def add(self, table: dict[object, Type], key: object, made: Type) -> Type:
+        """The type under this key, which is `made` unless another thread was first."""
+        with self._lock:
+            known = table.setdefault(key, made)
+            if known is made and not made.is_named:  # else its table is freed with its module
+                self._entries.append((table, key))
+                if len(self._entries) >= self._sweep_at:
+                    self._sweep()
+        return known
+
+    def _sweep(self) -> None:
+        """Newest first, since a type refers to its parts."""
+        kept = []
+        while self._entries:
+            table, key = self._entries.pop()
+            if _keep_if_used(table, key):
+                kept.append((table, key))
+        self._entries = kept[::-1]
+        self._sweep_at = max(_LEAST_SWEPT, 2 * len(kept))
+
+
+def _keep_if_used(table: dict[object, Type], key: object) -> bool:
+    type = table.pop(key)
+    unused = Type(Kind.VOID, "")
+    is_used = sys.getrefcount(type) > sys.getrefcount(unused)
+    if is_used:
+        table[key] = type
+    return is_used
+
+
+_INTERNER: Final = _Interner()
+_INTEGERS: Final[dict[object, Type]] = {}
+_POINTERS: Final[dict[object, Type]] = {}
 
 
 def integer(bits: int) -> Type:
-    return _INTEGERS.get(bits) or _INTEGERS.setdefault(bits, Type(Kind.INTEGER, f"i{bits}", bits))
+    return _INTEGERS.get(bits) or _INTERNER.add(_INTEGERS, bits, Type(Kind.INTEGER, f"i{bits}", bits))
 
 
 def pointer(address_space: int = 0) -> Type:
@@ -95,7 +143,7 @@ def pointer(address_space: int = 0) -> Type:
         return known
     made = Type(Kind.POINTER, f"ptr addrspace({address_space})" if address_space else "ptr")
     made.address_space = address_space
-    return _POINTERS.setdefault(address_space, made)
+    return _INTERNER.add(_POINTERS, address_space, made)
 
 
 def vector(element: Type, count: int) -> Type:
@@ -114,7 +162,7 @@ def struct(fields: list[Type], is_packed: bool = False) -> Type:
     body = "{ " + ", ".join([field.text for field in fields]) + " }" if fields else "{}"
     made = _composite(Kind.STRUCT, f"<{body}>" if is_packed else body, fields)
     made.is_packed = is_packed
-    return table.setdefault(key, made)
+    return _INTERNER.add(table, key, made)
 
 
 def function(result: Type, parameters: list[Type], is_variadic: bool = False) -> Type:
@@ -126,7 +174,7 @@ def function(result: Type, parameters: list[Type], is_variadic: bool = False) ->
     spelled = [parameter.text for parameter in parameters] + (["..."] if is_variadic else [])
     made = _composite(Kind.FUNCTION, f"{result.text} ({', '.join(spelled)})", fields)
     made.is_variadic = is_variadic
-    return table.setdefault(key, made)
+    return _INTERNER.add(table, key, made)
 
 
 def named_struct(text: str) -> Type:
@@ -148,7 +196,7 @@ def _sequence(kind: int, text: str, element: Type, count: int, key: int) -> Type
     made.fields = [element]
     made.count = count
     made.is_named = element.is_named
-    return element.derived.setdefault(key, made)
+    return _INTERNER.add(element.derived, key, made)
 
 
 def _composite(kind: int, text: str, fields: list[Type]) -> Type:

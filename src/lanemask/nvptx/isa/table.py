@@ -6,6 +6,8 @@ from lanemask.nvptx.isa.opcodes import Family, PtxOpcode, family_name, form_name
 from lanemask.nvptx.isa.requirements import Requirement
 from lanemask.nvptx.isa.rows import ROWS
 
+_MOST_REMEMBERED: Final = 4096  # names. Input can ask for any number that have no row
+
 
 class Recipe:
     """How to select an intrinsic: a family, and the words that say what its sources are."""
@@ -70,7 +72,7 @@ class Rows:
         for line in self.lines:
             if not line.is_expanded and line.may_give(name):
                 self._expand(line)
-        return self._rows.setdefault(name, "")
+        return self._rows.setdefault(name, "") if len(self._rows) < _MOST_REMEMBERED else self._rows.get(name, "")
 
     def names(self) -> list[str]:
         return [name for line in self.lines for name in _expanded(line.name, line.axes)]
