@@ -60,3 +60,11 @@ def test_the_outermost_cycle_that_is_left_is_found_at_any_depth():
         for other in range(depth + 1):
             cycle = forest.outermost_without(node, other)
             assert (cycle and cycle.header) == (other + 1 if other < node else None)
+
+
+def test_the_frontiers_of_a_nest_of_guarded_loops_stay_small():
+    depth = 40  # node n heads the nth cycle, and goes into the next or skips to its own latch, 2 * depth + 1 - n
+    guards = [[node + 1, 2 * depth + 1 - node] for node in range(1, depth + 1)]
+    latches = [[node + 1, 2 * depth + 1 - node] for node in range(depth + 1, 2 * depth + 1)]
+    order = NestedOrder(FlowGraph([[1], *guards, *latches, []]))
+    assert max(map(len, order.frontiers)) <= 2

@@ -100,6 +100,21 @@ def test_aggregates():
     )
 
 
+def test_an_insertion_leaves_the_value_that_others_still_use():
+    v, t = "<4 x i24>", "{i8, [2 x i16]}"
+    insertions = f"%x = insertelement {v} %a, i24 %b, i32 2; %y = insertelement {v} %x, i24 5, i32 0"
+    members = f"%x = insertvalue {t} %a, i16 %b, 1, 0; %y = insertvalue {t} %x, i16 5, 1, 0"
+    inner = f"%x = insertvalue {t} %a, i16 %b, 1, 0; %m = extractvalue {t} %x, 1; %y = insertvalue {t} %x, i16 5, 1, 0"
+    host.assert_preserved(
+        [
+            Case(f"{insertions}; %r = insertelement {v} %y, i24 7, i32 3", [v, "i24"], v),
+            Case(f"{insertions}; %r = sub {v} %x, %y", [v, "i24"], v),
+            Case(f"{members}; %r = select i1 %c, {t} %x, {t} %y", [t, "i16", "i1"], t),
+            Case(f"{inner}; %r = insertvalue {t} %y, [2 x i16] %m, 1", [t, "i16"], t),
+        ]
+    )
+
+
 def test_misaligned_and_odd_accesses_touch_only_their_bytes():
     cases = [
         Case(

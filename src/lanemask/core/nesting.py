@@ -59,20 +59,21 @@ def _level(forest: CycleForest, node: int) -> Cycle | None:
 
 
 def _frontiers(graph: FlowGraph) -> list[list[int]]:
+    """A node takes over the frontier of each node of its own cycle that it dominates, also behind an inner cycle."""
     forest, dominators = graph.cycles(), graph.dominators()
     frontiers = graph.successors.copy()
-    excluded_for = [-1] * len(frontiers)
+    seen_for = [-1] * len(frontiers)
     for node in graph.search.postorder:
-        excluded_for[node] = node
-        ends = graph.successors[node].copy()
-        for child in dominators.children[node]:
-            if _level(forest, child) is forest.innermost[node]:
-                excluded_for[child] = node
-                ends.extend(frontiers[child])
+        seen_for[node] = node
         frontier: list[int] = []
+        ends = graph.successors[node].copy()
         for end in ends:
-            if excluded_for[end] != node:
-                excluded_for[end] = node
+            if seen_for[end] == node:
+                continue
+            seen_for[end] = node
+            if _level(forest, end) is forest.innermost[node] and dominators.dominates(node, end):
+                ends.extend(frontiers[end])
+            else:
                 frontier.append(end)
         frontiers[node] = frontier
     return frontiers

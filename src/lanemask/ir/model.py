@@ -299,7 +299,7 @@ class Block:
         self.first: Instruction | None = None
         self.last: Instruction | None = None
         self.predecessors: list[Block] = []  # one entry for each edge
-        self._edge_indices: dict[Block, int] | None = None  # for a wide join, one index of each of those
+        self._edge_indices: dict[Block, int] | None = None  # for a wide join, where to look for each of those
         self._last_entry = 0  # the index last found among a phi's predecessors
         self.position = NO_POSITION
 
@@ -404,7 +404,7 @@ class Block:
         predecessors, indices = self.predecessors, self._edge_indices
         if indices is None and len(predecessors) > _WIDE_JOIN:
             indices = self._edge_indices = {each: index for index, each in enumerate(predecessors)}
-        index = _find_near(block, predecessors, 0 if indices is None else indices.pop(block, 0))
+        index = _find_near(block, predecessors, 0 if indices is None else indices.get(block, 0))
         assert index >= 0
         if indices is None:
             predecessors.pop(index)

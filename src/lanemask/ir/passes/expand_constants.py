@@ -17,6 +17,8 @@ from lanemask.ir.model import Alias, Function, Global, Instruction, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import FunctionPass
 
+_ALIAS_LIMIT: Final = 128
+
 
 def expand_constants(function: Function) -> None:
     for block in function.blocks:
@@ -51,11 +53,15 @@ def _expand_operands(user: Instruction) -> None:
         user.set_operand(index, by_predecessor[predecessor.number])
 
 
-def _materialize(build: Builder, value: Value, aliases: tuple[Alias, ...] = ()) -> Value:
+def _materialize(build: Builder, value: Value, aliases: list[Alias] | None = None) -> Value:
+    """`aliases` collects all that the first one leads through."""
     if isinstance(value, Alias):
-        if value in aliases:
-            raise value.error(f"the alias @{value.name} names itself")
-        return _materialize(build, value.aliasee, (*aliases, value))
+        aliases = aliases or []
+        aliases.append(value)
+        if len(aliases) > _ALIAS_LIMIT:
+            first = aliases[0]
+            raise first.error(f"the alias @{first.name} names itself, or leads through over {_ALIAS_LIMIT} aliases")
+        return _materialize(build, value.aliasee, aliases)
     if isinstance(value, Expression):
         operands = [_materialize(build, operand, aliases) for operand in value.instruction.operands]
         instruction = value.instruction.clone(operands)

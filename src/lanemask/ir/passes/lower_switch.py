@@ -98,7 +98,7 @@ def _pick_with_selects(switch: Instruction, ranges: list[_Range], default: Block
     for case in ranges:
         if case.target is not join and _forwarded(case.target) is not join:
             return False
-    build = before(switch)
+    build, edge_counts = before(switch), _edge_counts(switch)
     tests = [_test_range(build, value, case, 0, (1 << value.type.bits) - 1) for case in ranges]
     for phi in phis:
         fallback = picked = phi.incoming(block if default is join else default)
@@ -106,24 +106,27 @@ def _pick_with_selects(switch: Instruction, ranges: list[_Range], default: Block
             choice = phi.incoming(block if case.target is join else case.target)
             if not same_value(choice, fallback):
                 picked = build.select(test, choice, picked)
-        _replace_edges(phi, block, picked, [block])
-    for target in dict.fromkeys(switch.targets):
+        _drop_edges(phi, block, edge_counts.get(join, 0))
+        phi.add_incoming(picked, block)
+    for target, count in edge_counts.items():
         if target is not join:
-            _redirect_phis(target, block, [])
+            for phi in target.phis():
+                _drop_edges(phi, block, count)
     build.jump(join)
     switch.erase()
     return True
 
 
-def _replace_edges(phi: Instruction, old: Block, value: Value, sources: list[Block]) -> None:
-    kept = [index for index, source in enumerate(phi.targets) if source is not old]
-    values = [phi.operands[index] for index in kept] + [value] * len(sources)
-    phi.set_incoming(values, [phi.targets[index] for index in kept] + sources)
+def _edge_counts(switch: Instruction) -> dict[Block, int]:
+    counts: dict[Block, int] = {}
+    for target in switch.targets:
+        counts[target] = counts.get(target, 0) + 1
+    return counts
 
 
-def _redirect_phis(target: Block, old: Block, sources: list[Block]) -> None:
-    for phi in target.phis():
-        _replace_edges(phi, old, phi.incoming(old), sources)
+def _drop_edges(phi: Instruction, source: Block, count: int) -> None:
+    for _ in range(count):
+        phi.remove_incoming(source)
 
 
 class _Search:
@@ -137,7 +140,7 @@ class _Search:
         self.default_values: list[Value] = []  # for the phis of the default
 
     def replace(self, ranges: list[_Range]) -> None:
-        block = self.switch.block
+        block, edge_counts = self.switch.block, _edge_counts(self.switch)
         if len(ranges) > _VERY_WIDE:
             self.default_values = [phi.incoming(block) for phi in self.default.phis()]
             for case in ranges:
@@ -151,7 +154,11 @@ class _Search:
             Builder(block).jump(only)
             self.sources[only].append(block)
         for target, sources in self.sources.items():
-            _redirect_phis(target, block, sources)
+            for phi in target.phis():
+                value = phi.incoming(block)
+                _drop_edges(phi, block, edge_counts[target])
+                for source in sources:
+                    phi.add_incoming(value, source)
 
     def _only_target(self, ranges: list[_Range], least: int, greatest: int) -> Block | None:
         if not ranges:

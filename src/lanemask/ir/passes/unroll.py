@@ -33,6 +33,8 @@ _GROWTH_LIMIT: Final = 30_000  # for a function
 _BRANCH_COST: Final = 8
 _FACTOR_LIMIT: Final = 16
 _DEPTH_LIMIT: Final = 6
+_CHAIN_LIMIT: Final = 16
+_ADDRESS_STEPS: Final = (Op.GEP, Op.ADDRSPACECAST, Op.BITCAST)
 _FREE: Final = (Op.BR, Op.GEP, Op.EXTRACTELEMENT, Op.INSERTELEMENT)
 _REFUSALS: Final = ("llvm.loop.unroll.disable", "llvm.loop.unroll.count")
 
@@ -131,7 +133,7 @@ def _can_be_copied(instruction: Instruction) -> bool:
 def _factor(loop: _Loop, room: int) -> int:
     """How many turns to do at a time. It divides their number."""
     turns, size = loop.counter.turns, len(loop.instructions)
-    saves_memory = _indexes_an_alloca(loop)
+    saves_memory = any(_indexes_an_alloca(instruction) for instruction in loop.instructions)
     if not saves_memory and loop.header.function.attributes.asks_for_small_code:
         return 1
     if turns * size <= room and turns * _cost(loop) <= (_WHOLE_LIMIT_WITH_ALLOCA if saves_memory else _WHOLE_LIMIT):
@@ -155,16 +157,17 @@ def _cost(loop: _Loop) -> int:
     return cost
 
 
-def _indexes_an_alloca(loop: _Loop) -> bool:
-    for instruction in loop.instructions:
-        base: Value = instruction
-        is_indexed = False
-        while isinstance(base, Instruction) and base.opcode in (Op.GEP, Op.ADDRSPACECAST, Op.BITCAST):
-            is_indexed = is_indexed or (base.opcode == Op.GEP and isinstance(base.operands[-1], Instruction))
-            base = base.operands[0]
-        if is_indexed and isinstance(base, Instruction) and base.opcode == Op.ALLOCA:
-            return True
-    return False
+def _indexes_an_alloca(address: Instruction) -> bool:
+    is_indexed = False
+    for _ in range(_CHAIN_LIMIT):
+        if address.opcode not in _ADDRESS_STEPS:
+            break
+        is_indexed = is_indexed or (address.opcode == Op.GEP and isinstance(address.operands[-1], Instruction))
+        base = address.operands[0]
+        if not isinstance(base, Instruction):
+            break
+        address = base
+    return is_indexed and address.opcode == Op.ALLOCA
 
 
 class _Unroller:

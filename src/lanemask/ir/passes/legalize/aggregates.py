@@ -16,10 +16,16 @@ def extract_member(slicer: Slicer, instruction: Instruction) -> Value | None:
 
 
 def insert_member(slicer: Slicer, aggregate: Value, member: Value, indices: list[int]) -> Value:
-    members = [slicer.member(aggregate, index) for index in range(aggregate.type.member_count)]
-    first = indices[0]
-    members[first] = member if len(indices) == 1 else insert_member(slicer, members[first], member, indices[1:])
-    return slicer.group(aggregate.type, members)
+    """A bundle that nothing else uses is changed in place, so that a chain of insertions is linear."""
+    if isinstance(aggregate, Bundle) and aggregate.use_count == 1:
+        bundle = aggregate
+    else:
+        members = [slicer.member(aggregate, index) for index in range(aggregate.type.member_count)]
+        bundle = slicer.group(aggregate.type, members)
+    if len(indices) > 1:
+        member = insert_member(slicer, bundle.operands[indices[0]], member, indices[1:])
+    bundle.set_operand(indices[0], member)
+    return bundle
 
 
 def split_memberwise(emit: Emitter, slicer: Slicer, instruction: Instruction) -> Value:

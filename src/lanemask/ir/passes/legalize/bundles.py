@@ -35,6 +35,27 @@ class Bundle(Instruction):
         self.starts: list[int] = []  # in each source
         self.ends: list[int] = []  # in the string
 
+    def overwrite(self, start: int, end: int, part: Value) -> bool:
+        """Put `part` in place of some bits, if they come from one source. Its users all see the change."""
+        index = bisect_right(self.ends, start)
+        low, high = self.ends[index - 1] if index else 0, self.ends[index]
+        if end > high:
+            return False
+        source, source_start = self.operands[index], self.starts[index]
+        self.set_operand(index, part)
+        self.starts[index], self.ends[index] = 0, end
+        if end < high:
+            self._insert(index + 1, source, source_start + end - low, high)
+        if low < start:
+            self._insert(index, source, source_start, start)
+        return True
+
+    def _insert(self, index: int, source: Value, start: int, end: int) -> None:
+        self.operands.insert(index, source)
+        source._add_use(self, index)
+        self.starts.insert(index, start)
+        self.ends.insert(index, end)
+
 
 class Slicer:
     """Writes before one instruction. What it writes is legal, and is not looked at again."""

@@ -152,8 +152,12 @@ def insert_element(emit: Emitter, slicer: Slicer, instruction: Instruction) -> V
 
 
 def _overwrite(slicer: Slicer, vector: Value, part: Value, index: int) -> Value:
+    """A bundle that nothing else uses is changed in place, so that a chain of insertions is linear."""
     start = index * slicer.layout.bits(vector.type.element)
     end = start + slicer.layout.bits(part.type)
+    is_element = not part.type.is_vector  # bundles of vectors must not nest, since `gather` recurses into them
+    if isinstance(vector, Bundle) and vector.use_count == 1 and is_element and vector.overwrite(start, end, part):
+        return vector
     spans = slicer.spans(vector, 0, start)
     slicer.gather(part, 0, end - start, spans)
     slicer.gather(vector, end, slicer.layout.bits(vector.type) - end, spans)

@@ -10,7 +10,8 @@ from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op
 
-_SIZE_LIMIT: Final = 1024
+_SIZE_LIMIT: Final = 1024  # bytes in one access
+_TERM_LIMIT: Final = 64  # variable indices in one address
 
 
 class Place:
@@ -52,7 +53,7 @@ def find_uses(alloca: Instruction) -> Uses | None:
     for place in places:
         for user in place.pointer.users():
             if user.opcode == Op.ADDRSPACECAST or user.opcode == Op.BITCAST or user.opcode == Op.GEP:
-                if not user.type.is_pointer:
+                if not user.type.is_pointer or len(place.terms) > _TERM_LIMIT:
                     return None
                 places.append(_derived(place, user, layout))
             elif user.intrinsic.startswith("llvm.lifetime."):
