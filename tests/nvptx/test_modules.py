@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import lanemask
+from lanemask.nvptx.isa.processors import FIRST_VERSIONS
 
 VARIABLES = """
 %S = type {i8, <8 x i1>, [2 x half], [3 x i8], double}
@@ -112,7 +113,7 @@ def test_annotations_give_kernels_and_their_bounds(tmp_path):
     assert assemble(text, tmp_path)
 
 
-@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_90a"])
+@pytest.mark.parametrize("target", FIRST_VERSIONS)
 def test_the_version_is_that_of_llc(target):
     theirs = judges.run(judges.llvm("llc"), "-mtriple=nvptx64", f"-mcpu={target}", stdin="")
     assert ptx("", target).split() == theirs.partition(".version")[2].join([".version", ""]).split()[:6]

@@ -179,13 +179,7 @@ class Predicate:
     OLE: Final = 5
     ONE: Final = 6
     ORD: Final = 7
-    UNO: Final = 8
-    FUEQ: Final = 9
-    FUGT: Final = 10
-    FUGE: Final = 11
-    FULT: Final = 12
-    FULE: Final = 13
-    FUNE: Final = 14
+    UNO: Final = 8  # with one of the above, `ueq` to `une`
     TRUE: Final = 15
 
 

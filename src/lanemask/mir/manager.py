@@ -51,7 +51,7 @@ class SelectionPass(Pass):
 def run_pass(step: Pass, module: Module) -> None:
     try:
         _dispatch(step, module)
-    except Error:
+    except (Error, MemoryError):
         raise
     except Exception as cause:
         raise internal_error(f"the pass {step.name}", cause, Location(module.source.source.name)) from cause

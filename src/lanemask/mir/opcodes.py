@@ -83,11 +83,11 @@ KILL: Final = _generic("KILL", 0, "", Trait.META | Trait.VARIADIC)
 BUNDLE: Final = _generic("BUNDLE", 0, "", Trait.META | Trait.VARIADIC | Trait.SIDE_EFFECTS)
 INLINEASM: Final = _generic("INLINEASM", 0, "template extra", Trait.VARIADIC | Trait.SIDE_EFFECTS | Trait.CONVERGENT)
 DBG_VALUE: Final = _generic("DBG_VALUE", 0, "", Trait.META | Trait.VARIADIC | Trait.DEBUG)
-FAKE_USE: Final = _generic("FAKE_USE", 0, "", Trait.META | Trait.VARIADIC | Trait.SIDE_EFFECTS)
 CFI_INSTRUCTION: Final = _generic("CFI_INSTRUCTION", 0, "directive", Trait.META | Trait.SIDE_EFFECTS)
 DEBUG_OPCODES: Final = [DBG_VALUE] + [
     _generic(name, 0, "", DBG_VALUE.traits) for name in ("DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL")
 ]
+_generic("FAKE_USE", 0, "", Trait.META | Trait.VARIADIC | Trait.SIDE_EFFECTS)
 _generic("LIFETIME_START", 0, "object", Trait.META | Trait.SIDE_EFFECTS)
 _generic("LIFETIME_END", 0, "object", Trait.META | Trait.SIDE_EFFECTS)
 _generic("INIT_UNDEF", 1, "dst", Trait.META)

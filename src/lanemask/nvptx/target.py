@@ -28,7 +28,7 @@ class PtxTarget(MachineTarget):
         super().__init__(triple, processor, options)
         self.data_layout = DATA_LAYOUT
         self.short_pointer_spaces = (Space.FLAT, Space.GLOBAL, Space.SHARED, Space.CONSTANT, Space.PRIVATE)
-        self.architecture = int(processor[3:5])
+        self.architecture = int(processor.removeprefix("sm_").rstrip("af"))
         self.version = FIRST_VERSIONS[processor]
         for feature in features.replace(",", " ").split():
             name = feature.lstrip("+-")
