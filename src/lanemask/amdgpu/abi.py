@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.occupancy import attribute_integer
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.ir import types
 from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Function
@@ -10,6 +10,7 @@ from lanemask.ir.target import Space
 from lanemask.ir.types import Kind, Type
 
 CONSTANT_32_BIT: Final = 6  # an address space whose pointers are the low words of constant ones
+CONSTANT_SPACES: Final = (Space.CONSTANT, CONSTANT_32_BIT)
 BUFFER_RESOURCE: Final = 8
 _LAST_NAMED_SPACE: Final = 9
 

@@ -25,7 +25,7 @@ _INPUTS: Final = (
 INPUT_OF_INTRINSIC: Final = {f"llvm.amdgcn.{intrinsic}": name for name, intrinsic, _ in _INPUTS} | {
     "llvm.amdgcn.kernarg.segment.ptr": Input.KERNARG_POINTER
 }
-RETURN_ADDRESS: Final = "returnAddress"
+RETURN_ADDRESS_INPUT: Final = "returnAddress"
 
 
 class Needs:

@@ -3,6 +3,7 @@
 from typing import Final
 
 from lanemask.amdgpu.abi import GRAPHICS_CONVENTION
+from lanemask.amdgpu.bit_sets import span
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.registers import SGPR_COUNT, sgpr
 from lanemask.mir.model import NO_REGISTER, Function, Register
@@ -13,30 +14,6 @@ STACK_POINTER: Final = sgpr(32)
 FRAME_POINTER: Final = sgpr(33)
 BASE_POINTER: Final = sgpr(34)  # the incoming stack pointer, where the frame pointer is rounded up
 STACK_ALIGNMENT: Final = 16
-_WORD_BITS: Final = 60
-_WORD: Final = (1 << _WORD_BITS) - 1
-
-
-def span(first: int, count: int) -> int:
-    return (1 << count) - 1 << first
-
-
-def lowest(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
-
-
-def members(mask: int) -> list[int]:
-    """The set bits, in rising order."""
-    found = []
-    first = 0
-    while mask:
-        word = mask & _WORD  # so that most steps are on machine integers
-        while word:
-            found.append(first + (word & -word).bit_length() - 1)
-            word &= word - 1
-        mask >>= _WORD_BITS
-        first += _WORD_BITS
-    return found
 
 
 ALL_VECTORS: Final = span(0, 256)

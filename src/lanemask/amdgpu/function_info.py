@@ -28,6 +28,20 @@ class Input:
     WORKITEM_ID_Z: Final = "workItemIDZ"
 
 
+WORKITEM_IDS: Final = (Input.WORKITEM_ID_X, Input.WORKITEM_ID_Y, Input.WORKITEM_ID_Z)
+WORKGROUP_IDS: Final = (Input.WORKGROUP_ID_X, Input.WORKGROUP_ID_Y, Input.WORKGROUP_ID_Z)
+# The descriptor's field for each input that comes in user SGPRs, in their order. The workgroup's ids follow them.
+USER_INPUTS: Final = {
+    Input.PRIVATE_SEGMENT_BUFFER: "user_sgpr_private_segment_buffer",
+    Input.DISPATCH_POINTER: "user_sgpr_dispatch_ptr",
+    Input.QUEUE_POINTER: "user_sgpr_queue_ptr",
+    Input.KERNARG_POINTER: "user_sgpr_kernarg_segment_ptr",
+    Input.DISPATCH_ID: "user_sgpr_dispatch_id",
+    Input.FLAT_SCRATCH_INIT: "user_sgpr_flat_scratch_init",
+}
+PADDED_SGPRS: Final = 16  # with `Feature.PADDED_INPUTS`, the user SGPRs and the ids together take at least so many
+
+
 class GcnFunctionInfo(FunctionInfo):
     def __init__(self) -> None:
         self.is_entry = False

@@ -2,8 +2,8 @@
 
 from typing import Final
 
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.amdgpu.isa.objects.model import VERSIONS
-from lanemask.amdgpu.occupancy import attribute_numbers
 from lanemask.ir.constants import Constant
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Argument, Function, Module
@@ -115,4 +115,4 @@ def _hidden_size(kernel: Function) -> int:
     if "amdgpu-no-implicitarg-ptr" in kernel.attributes.strings:
         return 0
     default = _OLD_HIDDEN_BYTES if code_object_version(kernel.module) == 4 else _HIDDEN_BYTES
-    return (attribute_numbers(kernel, "amdgpu-implicitarg-num-bytes") or [default])[0]
+    return attribute_integer(kernel, "amdgpu-implicitarg-num-bytes", default)

@@ -6,8 +6,8 @@ whose address is given. Each kernel then packs its own behind those that it can 
 """
 
 from lanemask.amdgpu.abi import is_entry
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.amdgpu.call_graph import CallGraph
-from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.layout import align_up
 from lanemask.ir.model import Function, Global, Variable

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from lanemask.amdgpu.convention import STACK_POINTER
 from lanemask.amdgpu.function_info import GcnFunctionInfo
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.constants import INVERSE_TWO_PI, LITERAL, constant_number, literal_word
@@ -10,6 +11,7 @@ from lanemask.amdgpu.isa.processors import PROCESSORS, SWITCHES, Feature, Proces
 from lanemask.amdgpu.isa.registers import Bank
 from lanemask.amdgpu.isa.table import find_opcode, opcode
 from lanemask.core.errors import Error
+from lanemask.ir import model as ir
 from lanemask.ir.target import Options, Space
 from lanemask.mir.fields import Fields
 from lanemask.mir.model import Function, FunctionInfo, Instruction, MachineTarget, Operand, Register
@@ -23,7 +25,6 @@ DATA_LAYOUT: Final = (
     "-n32:64-S32-A5-G1-ni:7:8:9"
 )
 REGION: Final = 2  # the address space of the global data share
-_STACK_POINTER: Final = 32
 _NO_OPERANDS: Final[list[Operand]] = []
 _GLOBAL_OFFSET_BITS: Final = {9: 13, 10: 12, 11: 13, 12: 24}  # signed
 # How LLVM's MIR renames an operation on the processors that encode it differently. The first that fits is taken.
@@ -111,9 +112,9 @@ class Subtarget(MachineTarget):
         return register is registers.EXEC or register is registers.MODE
 
     def is_reserved(self, register: Register) -> bool:
-        return register.number <= _STACK_POINTER < register.number + register.width or (
-            registers.M0.number <= register.number < registers.SRC_SHARED_BASE.number
-        )
+        first = register.number
+        is_special = registers.M0.number <= first < registers.SRC_SHARED_BASE.number
+        return is_special or first <= STACK_POINTER.number < first + register.width
 
     def is_shared_by_lanes(self, register: Register) -> bool:
         return register.register_class.bank & (Bank.SGPR | Bank.SPECIAL) != 0
@@ -232,6 +233,12 @@ class Subtarget(MachineTarget):
 
 def subtarget_of(function: Function) -> Subtarget:
     target = function.target
+    assert isinstance(target, Subtarget)
+    return target
+
+
+def subtarget_of_ir(module: ir.Module) -> Subtarget:
+    target = module.target
     assert isinstance(target, Subtarget)
     return target
 

@@ -11,8 +11,8 @@ once. Whatever else reads or feeds a chain does so through a copy. Linear.
 
 from typing import Final
 
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.foreign_copies import isolate, new_in_file
-from lanemask.amdgpu.allocate.scratch import Cursor
 from lanemask.amdgpu.isa.registers import Bank, agpr_class
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.occupancy import accumulator_limit, vector_register_limit

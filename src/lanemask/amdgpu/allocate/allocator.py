@@ -23,7 +23,8 @@ from lanemask.amdgpu.allocate.program import NOWHERE, Program, Step, Value, Web
 from lanemask.amdgpu.allocate.rewriting import add_live_ins, rewrite
 from lanemask.amdgpu.allocate.segments import is_overcrowded, make_segments
 from lanemask.amdgpu.allocate.spilling import CLOSE, spill
-from lanemask.amdgpu.convention import members, scalars_to_preserve
+from lanemask.amdgpu.bit_sets import members
+from lanemask.amdgpu.convention import scalars_to_preserve
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.registers import FIRST_AGPR, FIRST_VGPR, agpr, sgpr, vgpr
 from lanemask.amdgpu.target import subtarget_of

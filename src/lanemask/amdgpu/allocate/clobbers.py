@@ -7,14 +7,8 @@ and keep to the convention.
 
 from typing import Final
 
-from lanemask.amdgpu.convention import (
-    ALL_VECTORS,
-    PRESERVED_ACCUMULATORS,
-    PRESERVED_SCALARS,
-    PRESERVED_VECTORS,
-    members,
-    span,
-)
+from lanemask.amdgpu.bit_sets import members, span
+from lanemask.amdgpu.convention import ALL_VECTORS, PRESERVED_ACCUMULATORS, PRESERVED_SCALARS, PRESERVED_VECTORS
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.occupancy import shares_vector_file
 from lanemask.amdgpu.target import Subtarget, subtarget_of

@@ -10,7 +10,7 @@ it stays only where a lane that is off never runs: in the first block of a kerne
 
 from typing import Final
 
-from lanemask.amdgpu.allocate.scratch import Cursor
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.isa.registers import sgpr_class, vgpr_class

@@ -11,12 +11,13 @@ from lanemask.amdgpu.allocate.builder import Builder, constant_or
 from lanemask.amdgpu.allocate.clobbers import Clobbers
 from lanemask.amdgpu.allocate.constraints import is_early_clobber, is_sequence, makes_mask, may_pair, tie_of
 from lanemask.amdgpu.allocate.control_flow import body_start
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.files import accumulator_file, has_accumulators, scalar_file, vector_file
 from lanemask.amdgpu.allocate.foreign_copies import expand_copy, isolate
 from lanemask.amdgpu.allocate.liveness import find_bypasses
 from lanemask.amdgpu.allocate.program import NOTHING, NOWHERE, Home, Move, Program, Region, Site, Step, Value
-from lanemask.amdgpu.allocate.scratch import Cursor
-from lanemask.amdgpu.convention import PRESERVED_ACCUMULATORS, PRESERVED_SCALARS, span
+from lanemask.amdgpu.bit_sets import span
+from lanemask.amdgpu.convention import PRESERVED_ACCUMULATORS, PRESERVED_SCALARS
 from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.isa.dual import issues_pairs
 from lanemask.amdgpu.isa.registers import EXEC, FIRST_AGPR, FIRST_TRAP_TEMPORARY, FIRST_VGPR, VCC, Bank

@@ -1,6 +1,7 @@
 """Which registers a function may use, given its budget and the calling convention."""
 
 from lanemask.amdgpu.allocate.program import File, Program
+from lanemask.amdgpu.bit_sets import lowest, span
 from lanemask.amdgpu.convention import (
     ALL_SCALARS,
     ALL_VECTORS,
@@ -12,9 +13,7 @@ from lanemask.amdgpu.convention import (
     STACK_POINTER,
     grows_stack,
     is_realigned,
-    lowest,
     scalars_to_preserve,
-    span,
 )
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.processors import Feature

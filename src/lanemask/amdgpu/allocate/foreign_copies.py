@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.allocate.scratch import Cursor
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.isa.registers import SCC, Bank, agpr_class, physical, sgpr_class
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.mir.model import Function, Instruction, Operand, Register, Role, immediate, sub_index

@@ -10,7 +10,8 @@ Needs SSA, so that an address that takes instructions can have registers of its 
 from typing import Final
 
 from lanemask.amdgpu.allocate.control_flow import body_start
-from lanemask.amdgpu.allocate.scratch import Cursor, scratch_of
+from lanemask.amdgpu.allocate.cursor import Cursor
+from lanemask.amdgpu.allocate.scratch import scratch_of
 from lanemask.amdgpu.convention import (
     BASE_POINTER,
     FRAME_POINTER,

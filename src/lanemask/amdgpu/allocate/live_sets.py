@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from lanemask.amdgpu.convention import members
+from lanemask.amdgpu.bit_sets import members
 
 _SHIFT: Final = 10
 _LAST: Final = 1023  # bit of a chunk

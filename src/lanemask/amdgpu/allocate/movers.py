@@ -2,10 +2,11 @@
 
 from typing import Final
 
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.foreign_copies import lane_move
 from lanemask.amdgpu.allocate.parallel_copy import Transfer, sequence
 from lanemask.amdgpu.allocate.program import Home, Move, Program, Value
-from lanemask.amdgpu.allocate.scratch import Cursor, scratch_of
+from lanemask.amdgpu.allocate.scratch import scratch_of
 from lanemask.amdgpu.convention import frame_base
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.registers import EXEC, physical, sgpr

@@ -12,8 +12,10 @@ which is itself saved with every lane on. `vcc` is free at both ends of a functi
 from typing import Final
 
 from lanemask.amdgpu.allocate.clobbers import Clobbers, calls_in
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.movers import read_lane, write_lane
-from lanemask.amdgpu.allocate.scratch import Cursor, scratch_of
+from lanemask.amdgpu.allocate.scratch import scratch_of
+from lanemask.amdgpu.bit_sets import members, span
 from lanemask.amdgpu.convention import (
     ALL_SCALARS,
     BASE_POINTER,
@@ -28,9 +30,7 @@ from lanemask.amdgpu.convention import (
     frame_base,
     grows_stack,
     is_realigned,
-    members,
     scalars_to_preserve,
-    span,
 )
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.processors import Feature

@@ -2,11 +2,11 @@
 
 from typing import Final
 
+from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.movers import Mover
 from lanemask.amdgpu.allocate.program import NOWHERE, Home, Program, Site
-from lanemask.amdgpu.allocate.scratch import Cursor
 from lanemask.amdgpu.allocate.timeline import Timeline
-from lanemask.amdgpu.convention import lowest, members
+from lanemask.amdgpu.bit_sets import lowest, members
 from lanemask.amdgpu.isa.registers import UNIT_COUNT, physical
 from lanemask.mir.model import Instruction, Operand, Register, Role
 

@@ -3,6 +3,8 @@
 from typing import Final
 
 from lanemask.amdgpu.abi import MERGED_SHADERS
+from lanemask.amdgpu.allocate.cursor import Cursor
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.amdgpu.convention import SCRATCH_DESCRIPTOR
 from lanemask.amdgpu.function_info import Input, info_of
 from lanemask.amdgpu.isa.constants import signed
@@ -10,7 +12,6 @@ from lanemask.amdgpu.isa.opcodes import Unit, unit_of
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import SCC, sgpr, vgpr_class
 from lanemask.amdgpu.isa.table import opcode
-from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.ir.target import Space
 from lanemask.mir.frame import Access, MemoryAccess
@@ -22,7 +23,6 @@ from lanemask.mir.model import (
     Kind,
     Operand,
     Register,
-    Role,
     immediate,
     symbolic,
 )
@@ -31,20 +31,6 @@ _WHOLE_FLAT_SCRATCH_LOW: Final = signed(20 | 31 << 11, 16)  # as S_SETREG names 
 _NEAR_THE_CODE: Final = 0xFFFFFFFF
 _SWIZZLED_WORDS: Final = 0x31C16000  # a scratch descriptor's last word, for 32 lanes
 _STRIDE_OF_64: Final = 21  # the bit of that word
-
-
-class Cursor:
-    """A place in a block where instructions are added, one after another."""
-
-    def __init__(self, block: Block, before: Instruction | None) -> None:
-        self.block = block
-        self.before = before
-
-    def emit(self, name: str, operands: list[Operand]) -> Instruction:
-        return self.block.emit(self.before, opcode(name), operands)
-
-    def assign(self, name: str, result: Register, sources: list[Operand]) -> Instruction:
-        return self.emit(name, [result.operand(Role.DEF), *sources])
 
 
 class Scratch:

@@ -2,8 +2,9 @@
 
 from typing import Final
 
+from lanemask.amdgpu.attributes import max_workgroup_size
 from lanemask.amdgpu.emit.resources import Resources, count_spills
-from lanemask.amdgpu.function_info import GcnFunctionInfo, Input, info_of
+from lanemask.amdgpu.function_info import PADDED_SGPRS, USER_INPUTS, WORKGROUP_IDS, GcnFunctionInfo, Input, info_of
 from lanemask.amdgpu.isa.objects.descriptor import USER_SGPRS
 from lanemask.amdgpu.isa.objects.model import symbol_name
 from lanemask.amdgpu.isa.processors import Feature
@@ -13,7 +14,6 @@ from lanemask.amdgpu.occupancy import (
     addressable_sgprs,
     fewest_vgprs,
     launchable_vgprs,
-    max_workgroup_size,
     occupancy,
     occupancy_limit,
     shares_vector_file,
@@ -24,22 +24,7 @@ from lanemask.core.program import Argument, Kernel
 from lanemask.ir.layout import align_up
 from lanemask.mir.model import Function
 
-# The scalar inputs and the fields that enable them, in the order in which the hardware fills registers.
-_USER_INPUTS: Final = {
-    Input.PRIVATE_SEGMENT_BUFFER: "user_sgpr_private_segment_buffer",
-    Input.DISPATCH_POINTER: "user_sgpr_dispatch_ptr",
-    Input.QUEUE_POINTER: "user_sgpr_queue_ptr",
-    Input.KERNARG_POINTER: "user_sgpr_kernarg_segment_ptr",
-    Input.DISPATCH_ID: "user_sgpr_dispatch_id",
-    Input.FLAT_SCRATCH_INIT: "user_sgpr_flat_scratch_init",
-}
-WORKGROUP_IDS: Final = {
-    Input.WORKGROUP_ID_X: "system_sgpr_workgroup_id_x",
-    Input.WORKGROUP_ID_Y: "system_sgpr_workgroup_id_y",
-    Input.WORKGROUP_ID_Z: "system_sgpr_workgroup_id_z",
-}
 _SCRATCH_INPUTS: Final = (Input.PRIVATE_SEGMENT_BUFFER, Input.FLAT_SCRATCH_INIT)
-_PADDED_SGPRS: Final = 16
 _PREFETCH_GRANULE: Final = 128
 KEEP_DENORMALS: Final = 3
 _MAX_ARGUMENT_BYTES: Final = 0xFFFFFFFF
@@ -111,14 +96,15 @@ class FinishedKernel:
         inputs, resources, target = self.info.inputs, self.resources, self.target
         is_architected = target.has(Feature.ARCHITECTED_SCRATCH)
         fields = {}
-        for key, field in _USER_INPUTS.items():
+        for key, field in USER_INPUTS.items():
             if not (is_architected and key in _SCRATCH_INPUTS):
                 fields[field] = self._preload(key, USER_SGPRS[field])
         ids = [key for key in WORKGROUP_IDS if key in inputs]
         if target.has(Feature.PADDED_INPUTS) and target.wave_size == 32:
-            self.next_sgpr = max(self.next_sgpr, _PADDED_SGPRS - len(ids))
+            self.next_sgpr = max(self.next_sgpr, PADDED_SGPRS - len(ids))
         fields["user_sgpr_count"] = self.next_sgpr
-        for key, field in WORKGROUP_IDS.items():
+        for axis, key in enumerate(WORKGROUP_IDS):
+            field = "system_sgpr_workgroup_id_" + "xyz"[axis]
             fields[field] = int(key in inputs) if target.has(Feature.ARCHITECTED_IDS) else self._preload(key, 1)
         has_scratch = resources.stack > 0 or resources.has_dynamic_stack
         if is_architected:

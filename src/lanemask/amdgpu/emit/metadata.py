@@ -2,10 +2,10 @@
 
 from typing import Final
 
+from lanemask.amdgpu.attributes import attribute_numbers, max_workgroup_size
 from lanemask.amdgpu.emit.kernels import FinishedKernel
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.kernarg import HIDDEN_ARGUMENTS, OLD_HIDDEN_ARGUMENTS, PlacedArgument, code_object_version
-from lanemask.amdgpu.occupancy import attribute_numbers, max_workgroup_size
 from lanemask.amdgpu.target import HSA_TRIPLE
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Function, Metadata, Module

@@ -15,7 +15,7 @@ from lanemask.amdgpu.isa.objects.model import CodeObject, symbol_name
 from lanemask.amdgpu.isa.objects.relocatable import write_relocatable
 from lanemask.amdgpu.isa.processors import encoded_names, has_encoder
 from lanemask.amdgpu.kernarg import code_object_version
-from lanemask.amdgpu.target import Subtarget
+from lanemask.amdgpu.target import subtarget_of_ir
 from lanemask.core.errors import NO_POSITION
 from lanemask.core.program import Kernel, Program
 from lanemask.ir import model as ir
@@ -58,8 +58,7 @@ def _binary_emission(module: Module) -> "_Emission":
 
 class _Emission:
     def __init__(self, module: Module) -> None:
-        source, target = module.source, module.target
-        assert isinstance(target, Subtarget)
+        source, target = module.source, subtarget_of_ir(module.source)
         if not has_encoder(target.chip) or "mesa3d" in target.triple:
             systems = f"only on amdhsa, amdpal or no system, for {encoded_names()}"
             message = f"code for {target.triple} {target.chip.name} is not supported: {systems}"

@@ -3,15 +3,9 @@
 from typing import Final
 
 from lanemask.amdgpu.abi import PixelInputs
-from lanemask.amdgpu.emit.kernels import (
-    KEEP_DENORMALS,
-    WORKGROUP_IDS,
-    check_limits,
-    last_workitem_axis,
-    scratch_granule,
-)
+from lanemask.amdgpu.emit.kernels import KEEP_DENORMALS, check_limits, last_workitem_axis, scratch_granule
 from lanemask.amdgpu.emit.resources import Resources
-from lanemask.amdgpu.function_info import Input, info_of
+from lanemask.amdgpu.function_info import WORKGROUP_IDS, Input, info_of
 from lanemask.amdgpu.isa.objects.model import symbol_name
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import FIRST_VGPR, SGPR_COUNT

@@ -8,9 +8,10 @@ import math
 from collections.abc import Callable
 from typing import Final
 
+from lanemask.amdgpu.attributes import keeps_denormals
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, float_constant
-from lanemask.ir.floats import decode, encode, quiet_nan
+from lanemask.ir.floats import decode, denormal_modes, encode, quiet_nan
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
 from lanemask.ir.passes.legalize.emitter import Emitter
@@ -42,12 +43,11 @@ def _allowed_ulps(instruction: Instruction) -> float:
 
 def _denormal_mode(instruction: Instruction) -> str:
     """Of float results."""
-    strings = instruction.block.function.attributes.strings
-    return strings.get("denormal-fp-math-f32", strings.get("denormal-fp-math", "ieee")).partition(",")[0]
+    return denormal_modes(instruction.block.function.attributes, types.FLOAT)[0]
 
 
 def _keeps_denormals(instruction: Instruction) -> bool:
-    return _denormal_mode(instruction) in ("ieee", "dynamic")
+    return keeps_denormals(instruction.block.function, types.FLOAT)
 
 
 def _needs_scaling(instruction: Instruction) -> bool:

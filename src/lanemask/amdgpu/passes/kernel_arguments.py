@@ -11,7 +11,7 @@ from typing import Final
 
 from lanemask.amdgpu.kernarg import KernargLayout, PlacedArgument
 from lanemask.ir import types
-from lanemask.ir.builder import Builder
+from lanemask.ir.builder import Builder, at_start
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Function, Metadata, Value
 from lanemask.ir.opcodes import Flag, Op
@@ -28,7 +28,7 @@ def lower_kernel_arguments(function: Function) -> None:
     lowered = [each for each in KernargLayout(function).arguments if each.argument.use_count and not _is_words(each)]
     if not lowered:
         return
-    builder = Builder(function.blocks[0], function.blocks[0].first)
+    builder = at_start(function.blocks[0])
     segment = builder.intrinsic("llvm.amdgcn.kernarg.segment.ptr", types.pointer(Space.CONSTANT), [])
     for placed in lowered:
         placed.argument.replace_uses(_read(builder, segment, placed))

@@ -12,8 +12,8 @@ from typing import Final
 from lanemask.amdgpu.abi import is_shader, result_register_count, word_count
 from lanemask.ir import types
 from lanemask.ir.attributes import NO_ATTRIBUTES
-from lanemask.ir.builder import Builder, before
-from lanemask.ir.constants import Constant, InlineAssembly
+from lanemask.ir.builder import at_start, before
+from lanemask.ir.constants import InlineAssembly
 from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Argument, CallSite, Function, Instruction, Module
 from lanemask.ir.opcodes import Op
@@ -62,9 +62,7 @@ def _store_result(function: Function) -> None:
 def _load_result(caller: Function, call: Instruction) -> None:
     if call.intrinsic or isinstance(call.operands[-1], InlineAssembly):
         return
-    entry = caller.blocks[0]
-    slot = Builder(entry, entry.first).emit(Op.ALLOCA, _SLOT, [Constant(types.I32, 1)])
-    slot.subject_type, slot.align = call.type, caller.module.layout.align(call.type)
+    slot = at_start(caller.blocks[0]).alloca(call.type, caller.module.layout.align(call.type), Space.PRIVATE)
     site, build = call.call, before(call)
     attributes = [NO_ATTRIBUTES] + [site.argument(index) for index in range(len(call.operands) - 1)]
     demoted = build.emit(Op.CALL, types.VOID, [slot, *call.operands])

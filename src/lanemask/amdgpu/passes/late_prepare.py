@@ -18,6 +18,7 @@ reads the word around it, where its place in that word is known.
 
 from typing import Final
 
+from lanemask.amdgpu.abi import CONSTANT_SPACES
 from lanemask.amdgpu.passes.bypass_division import bypass_divisions
 from lanemask.amdgpu.target import Subtarget
 from lanemask.ir import types
@@ -29,10 +30,8 @@ from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import Argument, Block, Function, Global, Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Ordering
 from lanemask.ir.passes.kinds import FunctionPass
-from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 
-_CONSTANT_32_BIT: Final = 6  # the address space of constants that have 32-bit addresses
 _WHOLE_USES: Final = (Op.STORE, Op.BITCAST, Op.CALL, Op.RET)
 
 
@@ -118,7 +117,7 @@ class _Packer:
         if isinstance(value, Instruction):
             build = Builder(value.block, value.next)
         elif isinstance(value, Argument):
-            build = _at_start(self.function.blocks[0])
+            build = _after_phis(self.function.blocks[0])
         else:
             return Undefined(packed_type, value.is_poison) if isinstance(value, Undefined) else zero(packed_type)
         padded = _resize_vector(build, value, _padded_count(type))
@@ -132,7 +131,7 @@ class _Packer:
             if user.opcode == Op.PHI or (user.block is value.block and value.opcode != Op.PHI):
                 continue
             if user.block.number not in unpacked:
-                unpacked[user.block.number] = _unpack(_at_start(user.block), packed, value.type)
+                unpacked[user.block.number] = _unpack(_after_phis(user.block), packed, value.type)
             user.set_operand(user.operands.index(value), unpacked[user.block.number])
 
 
@@ -140,7 +139,7 @@ def _is_used_whole_elsewhere(value: Instruction) -> bool:
     return any(user.block is not value.block and user.opcode in _WHOLE_USES for user in value.users())
 
 
-def _at_start(block: Block) -> Builder:
+def _after_phis(block: Block) -> Builder:
     return Builder(block, block.first_non_phi())
 
 
@@ -183,7 +182,7 @@ def _widen_loads(function: Function, loads: list[Instruction]) -> None:
 
 
 def _is_sub_word_constant(layout: DataLayout, load: Instruction) -> bool:
-    if load.pointer.type.address_space not in (Space.CONSTANT, _CONSTANT_32_BIT) or load.type.is_aggregate:
+    if load.pointer.type.address_space not in CONSTANT_SPACES or load.type.is_aggregate:
         return False
     is_plain = load.ordering == Ordering.NONE and not load.flags & Flag.VOLATILE
     return is_plain and layout.store_size(load.type) < 4

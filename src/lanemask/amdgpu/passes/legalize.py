@@ -17,7 +17,7 @@ from lanemask.amdgpu.passes.expand_division import expand_division
 from lanemask.amdgpu.passes.expand_math import expand_fdiv, expand_function, split_exponent
 from lanemask.amdgpu.select.atomics import has_instruction
 from lanemask.amdgpu.select.indexing import tuple_width
-from lanemask.amdgpu.target import REGION, Subtarget
+from lanemask.amdgpu.target import REGION, subtarget_of_ir
 from lanemask.core.passes import Form
 from lanemask.ir import types
 from lanemask.ir.analysis.seems_uniform import seems_uniform
@@ -90,10 +90,8 @@ def _is_native_float(type: Type) -> bool:
 
 class GcnRules(Rules):
     def __init__(self, function: Function) -> None:
-        target = function.module.target
-        assert isinstance(target, Subtarget)
-        self.target = target
-        self._has_minimum = target.has_opcode("V_MINIMUM_F32_e64")
+        self.target = subtarget_of_ir(function.module)
+        self._has_minimum = self.target.has_opcode("V_MINIMUM_F32_e64")
 
     def keeps(self, instruction: Instruction) -> bool:
         opcode, source, result = instruction.opcode, instruction.operands[0].type, instruction.type

@@ -11,7 +11,7 @@ intrinsics are found by their declarations.
 from collections.abc import Callable
 from typing import Final
 
-from lanemask.amdgpu.target import Subtarget
+from lanemask.amdgpu.target import Subtarget, subtarget_of_ir
 from lanemask.ir import floats, types
 from lanemask.ir.analysis.uniformity import Uniformity
 from lanemask.ir.builder import before
@@ -119,9 +119,7 @@ def _word(number: int) -> Constant:
 
 
 def _target(emit: Emitter) -> Subtarget:
-    target = emit.block.function.module.target
-    assert isinstance(target, Subtarget)
-    return target
+    return subtarget_of_ir(emit.block.function.module)
 
 
 def _ballot(emit: Emitter, condition: Value) -> Value:

@@ -10,14 +10,15 @@ launch knows, is left alone. Smaller objects go first. Linear.
 
 from typing import Final
 
+from lanemask.amdgpu.attributes import max_workgroup_size
 from lanemask.amdgpu.call_graph import CallGraph
 from lanemask.amdgpu.lds_layout import LdsLayout
-from lanemask.amdgpu.occupancy import max_waves, max_workgroup_size, requested_waves, waves_for_lds
-from lanemask.amdgpu.target import Subtarget
+from lanemask.amdgpu.occupancy import max_waves, requested_waves, waves_for_lds
+from lanemask.amdgpu.target import Subtarget, subtarget_of_ir
 from lanemask.core.passes import Form
 from lanemask.ir import types
 from lanemask.ir.attributes import Attributes
-from lanemask.ir.builder import Builder, before
+from lanemask.ir.builder import at_start, before
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.effects import is_plain_access
 from lanemask.ir.layout import align_up
@@ -34,8 +35,7 @@ _SIZES_IN_PACKET: Final = 4  # where the dispatch packet has the workgroup's siz
 
 
 def move_stack_to_lds(module: Module) -> None:
-    target = module.target
-    assert isinstance(target, Subtarget)
+    target = subtarget_of_ir(module)
     found = [(kernel, _stack_objects(kernel)) for kernel in module.definitions() if kernel.is_kernel and target.is_hsa]
     if not any(objects for _, objects in found):
         return
@@ -123,7 +123,7 @@ def _flat_item(kernel: Function) -> Value:
     old = kernel.attributes
     kept = {key: text for key, text in old.strings.items() if not key.startswith(_BROKEN_PROMISES)}
     kernel.attributes = Attributes(old.keywords, kept, old.types)
-    build = Builder(kernel.blocks[0], kernel.blocks[0].first)
+    build = at_start(kernel.blocks[0])
     packet = build.intrinsic("llvm.amdgcn.dispatch.ptr", types.pointer(Space.CONSTANT), [])
     sizes = build.load(types.I32, build.offset(packet, Constant(types.I64, _SIZES_IN_PACKET)), 4)
     x, y, z = [build.intrinsic("llvm.amdgcn.workitem.id." + axis, types.I32, []) for axis in "xyz"]

@@ -11,9 +11,9 @@ from lanemask.amdgpu.isa.opcodes import Cache, Unit, ValueType
 from lanemask.amdgpu.isa.registers import M0, NULL
 from lanemask.amdgpu.select import words
 from lanemask.amdgpu.select.addresses import offset_global_address
+from lanemask.amdgpu.select.arguments import constant_argument
 from lanemask.amdgpu.select.atomics import sized_operation
 from lanemask.amdgpu.select.emitter import ONE, UNDEFINED, ZERO, is_word, parts_of, word
-from lanemask.amdgpu.select.lanes import constant_argument
 from lanemask.amdgpu.select.memory import DWORDS, NARROW
 from lanemask.amdgpu.select.selector import Selector, Upper, produced_by
 from lanemask.ir import types

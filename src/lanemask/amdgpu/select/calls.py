@@ -17,8 +17,8 @@ from lanemask.amdgpu.abi import (
     result_register_count,
     word_count,
 )
-from lanemask.amdgpu.convention import SCRATCH_DESCRIPTOR
-from lanemask.amdgpu.function_info import info_of
+from lanemask.amdgpu.convention import RETURN_ADDRESS, SCRATCH_DESCRIPTOR
+from lanemask.amdgpu.function_info import WORKITEM_IDS, info_of
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import Bank, sgpr, vgpr
 from lanemask.amdgpu.isa.table import opcode
@@ -131,7 +131,7 @@ def _emit_call(
 ) -> None:
     callee, is_graphics = call.callee, call.call.convention == GRAPHICS_CONVENTION
     operands = [
-        inputs.RETURN_ADDRESS_REGISTER.operand(Role.DEF),
+        RETURN_ADDRESS.operand(Role.DEF),
         select.sgprs(select.parts(call.operands[-1])),
         ZERO if callee is None else symbolic(Kind.GLOBAL, callee.name),
         symbolic(Kind.REGISTER_MASK, "csr_amdgpu_si_gfx" if is_graphics else "csr_amdgpu"),
@@ -150,7 +150,7 @@ def _emit_call(
 
 def _pass_inputs(select: Selector, needed: set[str]) -> list[tuple[Register, list[Operand]]]:
     passed = [(place, inputs.input_value(select, name)) for name, place in inputs.passed_inputs(select, needed).items()]
-    if not needed.isdisjoint(inputs.WORKITEM_IDS):
+    if not needed.isdisjoint(WORKITEM_IDS):
         passed.append((inputs.PACKED_IDS_REGISTER, [inputs.packed_workitem_ids(select, needed)]))
     return passed
 

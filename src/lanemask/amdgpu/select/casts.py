@@ -1,8 +1,8 @@
 """Operations that only move bits: casts, and the members of vectors and aggregates. Most emit nothing."""
 
 from lanemask.amdgpu.abi import CONSTANT_32_BIT, is_global_space
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.amdgpu.isa.registers import SRC_PRIVATE_BASE, SRC_SHARED_BASE
-from lanemask.amdgpu.occupancy import attribute_integer
 from lanemask.amdgpu.select import booleans, words
 from lanemask.amdgpu.select.emitter import ALL_ONES, UNDEFINED, ZERO, in_vgpr, parts_of, word
 from lanemask.amdgpu.select.indexing import select_indexed_read, select_indexed_write

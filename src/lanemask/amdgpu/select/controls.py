@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from typing import Final
 
+from lanemask.amdgpu.attributes import max_workgroup_size
 from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.isa.opcodes import Fact
 from lanemask.amdgpu.isa.registers import M0
-from lanemask.amdgpu.occupancy import max_workgroup_size
+from lanemask.amdgpu.select.arguments import constant_argument, short_name
 from lanemask.amdgpu.select.emitter import ALL_ONES, parts_of
-from lanemask.amdgpu.select.lanes import constant_argument
 from lanemask.amdgpu.select.selector import Selector
 from lanemask.ir.model import Instruction
 from lanemask.mir.model import Operand, immediate
 
-_PREFIX: Final = "llvm.amdgcn."
 _WORKGROUP_BARRIER: Final = ALL_ONES
 _BARRIER_HALVES: Final = {
     "": ["S_BARRIER_SIGNAL_IMM", "S_BARRIER_WAIT"],
@@ -50,7 +49,7 @@ _CONTROLS: Final = {
 
 
 def _select_control(select: Selector, call: Instruction) -> None:
-    name = _CONTROLS[call.intrinsic[len(_PREFIX) :]]
+    name = _CONTROLS[short_name(call)]
     emitted = select.by_name(name, {})
     results = emitted.opcode.def_count
     for index in range(len(call.operands) - 1):
@@ -79,7 +78,7 @@ def _select_barrier(select: Selector, call: Instruction) -> None:
 
 
 def _select_message(select: Selector, call: Instruction) -> None:
-    name = _MESSAGES[call.intrinsic[len(_PREFIX) :]]
+    name = _MESSAGES[short_name(call)]
     select.copy_to(M0, select.to_sgpr(select.part(call.operands[-2])))
     fields = {"simm16": _short_field(select, name, constant_argument(call, 0))} if len(call.operands) > 2 else {}
     select.by_name(name, fields)

@@ -8,6 +8,7 @@ loads. A rule may read through an operand to what computed it, and code that thi
 from typing import Final
 
 from lanemask.amdgpu.abi import C_CONVENTIONS, GRAPHICS_CONVENTION, is_entry, is_shader
+from lanemask.amdgpu.attributes import keeps_denormals
 from lanemask.amdgpu.call_graph import CallGraph
 from lanemask.amdgpu.convention import FRAME_POINTER, SCRATCH_DESCRIPTOR, STACK_POINTER
 from lanemask.amdgpu.function_info import BUILT_DESCRIPTOR, info_of
@@ -20,6 +21,7 @@ from lanemask.amdgpu.select.intrinsics import Rule, select_intrinsic
 from lanemask.amdgpu.select.selector import Selector
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
+from lanemask.ir import types
 from lanemask.ir.constants import InlineAssembly
 from lanemask.ir.effects import writes_memory
 from lanemask.ir.model import Function, Instruction
@@ -77,9 +79,8 @@ def _receive(select: Selector) -> None:
         info.scratch_descriptor = BUILT_DESCRIPTOR if is_displaced else SCRATCH_DESCRIPTOR
     info.stack_pointer, info.frame_pointer = STACK_POINTER, FRAME_POINTER
     strings = source.attributes.strings
-    denormals = strings.get("denormal-fp-math", "ieee")
-    info.f64_f16_denormals = denormals.startswith(("ieee", "dynamic"))
-    info.f32_denormals = strings.get("denormal-fp-math-f32", denormals).startswith(("ieee", "dynamic"))
+    info.f64_f16_denormals = keeps_denormals(source, types.DOUBLE)
+    info.f32_denormals = keeps_denormals(source, types.FLOAT)
     info.ieee = strings.get("amdgpu-ieee", "false" if is_shader(source) else "true") != "false"
     info.dx10_clamp = strings.get("amdgpu-dx10-clamp") != "false"
     info.lds_size = select.lds.sizes.get(source, 0)

@@ -3,9 +3,11 @@
 from typing import Final
 
 from lanemask.amdgpu.abi import is_entry, is_graphics
-from lanemask.amdgpu.call_graph import RETURN_ADDRESS
-from lanemask.amdgpu.convention import lowest
-from lanemask.amdgpu.function_info import Input, info_of
+from lanemask.amdgpu.bit_sets import lowest
+from lanemask.amdgpu.call_graph import RETURN_ADDRESS_INPUT
+from lanemask.amdgpu.convention import RETURN_ADDRESS
+from lanemask.amdgpu.function_info import PADDED_SGPRS, USER_INPUTS, WORKGROUP_IDS, WORKITEM_IDS, Input, info_of
+from lanemask.amdgpu.isa.objects.descriptor import USER_SGPRS
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import FIRST_TRAP_TEMPORARY, Bank, physical, sgpr, vgpr
 from lanemask.amdgpu.kernarg import KernargLayout
@@ -19,10 +21,7 @@ from lanemask.mir.frame import Access, MemoryAccess
 from lanemask.mir.model import Operand, Register, immediate
 from lanemask.mir.opcodes import COPY
 
-WORKITEM_IDS: Final = (Input.WORKITEM_ID_X, Input.WORKITEM_ID_Y, Input.WORKITEM_ID_Z)
-_WORKGROUP_IDS: Final = (Input.WORKGROUP_ID_X, Input.WORKGROUP_ID_Y, Input.WORKGROUP_ID_Z)
 _ID_BITS: Final = 10  # for each dimension, where the work-item ids share a register
-_PADDED_SGPRS: Final = 16
 _GROUP_X_REGISTER: Final = physical(FIRST_TRAP_TEMPORARY + 9)
 _GROUP_YZ_REGISTER: Final = physical(FIRST_TRAP_TEMPORARY + 7)
 _WAVE_REGISTER: Final = physical(FIRST_TRAP_TEMPORARY + 8)
@@ -38,16 +37,6 @@ _CALLEE_INPUTS: Final = {
     Input.WORKGROUP_ID_Z: sgpr(14),
 }
 PACKED_IDS_REGISTER: Final = vgpr(31)
-RETURN_ADDRESS_REGISTER: Final = sgpr(30, 2)
-# The order in which the hardware fills a kernel's user SGPRs, with each input's width. The system's come after them.
-_USER_INPUTS: Final = (
-    (Input.PRIVATE_SEGMENT_BUFFER, 4),
-    (Input.DISPATCH_POINTER, 2),
-    (Input.QUEUE_POINTER, 2),
-    (Input.KERNARG_POINTER, 2),
-    (Input.DISPATCH_ID, 2),
-    (Input.FLAT_SCRATCH_INIT, 2),
-)
 _FOR_THE_PROLOGUE: Final = (Input.PRIVATE_SEGMENT_BUFFER, Input.FLAT_SCRATCH_INIT, Input.SCRATCH_WAVE_OFFSET)
 _LOAD_WIDTHS: Final = (1, 2, 4, 8, 16)
 _ROOMY_SGPRS: Final = 48  # with fewer, a wide load may find no place
@@ -80,13 +69,13 @@ def receive_kernel_inputs(select: Selector) -> None:
     info, target = info_of(select.function), select.target
     needed = _kernel_needs(select)
     first = 0
-    for name, width in _USER_INPUTS:
+    for name, field in USER_INPUTS.items():
         if name in needed:
-            info.inputs[name] = sgpr(first, width)
-            first += width
-    system = [name for name in _WORKGROUP_IDS if name in needed and not target.has(Feature.ARCHITECTED_IDS)]
+            info.inputs[name] = sgpr(first, USER_SGPRS[field])
+            first += USER_SGPRS[field]
+    system = [name for name in WORKGROUP_IDS if name in needed and not target.has(Feature.ARCHITECTED_IDS)]
     if target.has(Feature.PADDED_INPUTS) and target.wave_size == 32:
-        first = max(first, _PADDED_SGPRS - len(system))
+        first = max(first, PADDED_SGPRS - len(system))
     for name in [*system, Input.SCRATCH_WAVE_OFFSET] if Input.SCRATCH_WAVE_OFFSET in needed else system:
         info.inputs[name] = sgpr(first)
         first += 1
@@ -131,12 +120,12 @@ def receive_callee_inputs(select: Selector) -> None:
             _place_packed_id(select, dimension, PACKED_IDS_REGISTER)
     _read_inputs(select)
     if needs.reads_return_address:
-        select.inputs[RETURN_ADDRESS] = live_in(select, RETURN_ADDRESS_REGISTER)
+        select.inputs[RETURN_ADDRESS_INPUT] = live_in(select, RETURN_ADDRESS)
 
 
 def passed_inputs(select: Selector, needed: set[str]) -> dict[str, Register]:
     """The SGPRs in which a caller hands these inputs on."""
-    kept = _WORKGROUP_IDS if select.target.has(Feature.ARCHITECTED_IDS) else ()
+    kept = WORKGROUP_IDS if select.target.has(Feature.ARCHITECTED_IDS) else ()
     return {name: register for name, register in _CALLEE_INPUTS.items() if name in needed and name not in kept}
 
 
@@ -147,7 +136,7 @@ def _place_architected_ids(select: Selector, needed: set[str]) -> None:
         return
     if Input.WORKGROUP_ID_X in needed:
         info.inputs[Input.WORKGROUP_ID_X] = _GROUP_X_REGISTER
-    for half, name in enumerate(_WORKGROUP_IDS[1:]):
+    for half, name in enumerate(WORKGROUP_IDS[1:]):
         if name in needed:
             info.inputs[name] = _GROUP_YZ_REGISTER
             if Input.WORKGROUP_ID_Z in needed or not info.is_entry:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Final
 
-from lanemask.amdgpu.call_graph import INPUT_OF_INTRINSIC, RETURN_ADDRESS
+from lanemask.amdgpu.call_graph import INPUT_OF_INTRINSIC, RETURN_ADDRESS_INPUT
 from lanemask.amdgpu.select import booleans, buffers, casts, floats, integers, lanes, matrix, memory, packed
+from lanemask.amdgpu.select.arguments import PREFIX, constant_argument, short_name
 from lanemask.amdgpu.select.controls import CONTROL_RULES
 from lanemask.amdgpu.select.emitter import ZERO, parts_of, word
 from lanemask.amdgpu.select.inputs import input_value, wave_id
@@ -44,7 +45,6 @@ _VECTOR: Final = {
 }
 # Those that are one scalar instruction on a mask, with {} for its bits.
 _SCALAR: Final = {"s.wqm": "S_WQM_B{}", "s.quadmask": "S_QUADMASK_B{}", "s.bitreplicate": "S_BITREPLICATE_B64_B{}"}
-_PREFIX: Final = "llvm.amdgcn."
 _TRAP: Final = 2
 _DEBUG_TRAP: Final = 3
 
@@ -61,7 +61,7 @@ def select_intrinsic(select: Selector, call: Instruction) -> None:
 
 
 def _select_vector(select: Selector, call: Instruction) -> None:
-    name = _VECTOR[call.intrinsic[len(_PREFIX) :]] + "_e64"
+    name = _VECTOR[short_name(call)] + "_e64"
     if select.layout.bits(call.type) != 32 * select.operation(name).slots[0].width:
         raise call.error(f"{call.intrinsic} is not supported on {call.type}")
     arguments = [select.parts(argument) for argument in call.operands[:-1]]
@@ -73,7 +73,7 @@ def _select_scalar(select: Selector, call: Instruction) -> None:
     mask = call.operands[0]
     if mask.type.bits not in (32, 64) or (call.type is not mask.type and not call.intrinsic.endswith("replicate")):
         raise call.error(f"{call.intrinsic} is not supported from {mask.type} to {call.type}")
-    name = _SCALAR[call.intrinsic[len(_PREFIX) :]].format(mask.type.bits)
+    name = _SCALAR[short_name(call)].format(mask.type.bits)
     select.define(call, parts_of(select.scalar(name, [select.sgprs(select.parts(mask))])))
 
 
@@ -85,8 +85,8 @@ def _select_end(select: Selector, call: Instruction) -> None:
 
 def _select_frame_address(select: Selector, call: Instruction) -> None:
     """Only a function's own return address is known. LLVM's answer to all else is null."""
-    is_known = call.intrinsic == "llvm.returnaddress" and lanes.constant_argument(call, 0) == 0
-    address = select.inputs.get(RETURN_ADDRESS) if is_known else None
+    is_known = call.intrinsic == "llvm.returnaddress" and constant_argument(call, 0) == 0
+    address = select.inputs.get(RETURN_ADDRESS_INPUT) if is_known else None
     select.define(call, address or [ZERO] * select.part_count(call.type))
 
 
@@ -192,9 +192,9 @@ def _rules() -> dict[str, Rule]:
             *[(f"{family}.buffer.atomic.{name}", buffers.select_atomic) for name in buffers.BUFFER_ATOMICS],
         ]
     rules = {f"llvm.{name}": rule for names, rule in generic for name in names.split()}
-    rules |= {_PREFIX + name: rule for names, rule in own for name in names.split()}
+    rules |= {PREFIX + name: rule for names, rule in own for name in names.split()}
     rules |= dict.fromkeys(floats.SINGLE_INSTRUCTIONS, floats.select_single_instruction)
-    rules |= {_PREFIX + name: rule for name, rule in matrix.RULES.items()}
+    rules |= {PREFIX + name: rule for name, rule in matrix.RULES.items()}
     return rules | dict.fromkeys(INPUT_OF_INTRINSIC, _select_input)
 
 

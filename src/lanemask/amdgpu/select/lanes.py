@@ -6,9 +6,9 @@ from lanemask.amdgpu.isa.opcodes import Modifier
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import M0
 from lanemask.amdgpu.select import booleans, floats
+from lanemask.amdgpu.select.arguments import constant_argument
 from lanemask.amdgpu.select.emitter import UNDEFINED, ZERO, in_vgpr, parts_of, word
 from lanemask.amdgpu.select.selector import Selector
-from lanemask.ir.constants import Constant
 from lanemask.ir.model import Instruction
 from lanemask.ir.opcodes import Predicate
 from lanemask.mir.model import Operand, immediate
@@ -160,13 +160,6 @@ def select_swap_halves(select: Selector, call: Instruction) -> None:
 def _kept(select: Selector, old: Operand) -> Operand:
     """The VGPR whose lanes stay where an instruction does not write them."""
     return select.undefined(True) if old is UNDEFINED else select.to_vgpr(old)
-
-
-def constant_argument(call: Instruction, index: int) -> int:
-    argument = call.operands[index]
-    if not isinstance(argument, Constant):
-        raise call.error(f"argument {index + 1} of {call.intrinsic} must be a constant")
-    return argument.bits
 
 
 def _define_mask(select: Selector, call: Instruction, mask: Operand) -> None:

@@ -10,8 +10,8 @@ from lanemask.amdgpu.isa.matrix import ELEMENT_BITS, MatrixShape
 from lanemask.amdgpu.isa.matrix_intrinsics import matrix_opcode
 from lanemask.amdgpu.isa.opcodes import Format, GcnOpcode, Modifier, ValueType
 from lanemask.amdgpu.isa.registers import vgpr_class
+from lanemask.amdgpu.select.arguments import bounded_argument, constant_argument, short_name
 from lanemask.amdgpu.select.emitter import ALL_ONES, UNDEFINED, ZERO, in_vgpr, parts_of
-from lanemask.amdgpu.select.lanes import constant_argument
 from lanemask.amdgpu.select.selector import Selector
 from lanemask.ir.model import Instruction
 from lanemask.mir.model import Operand, immediate
@@ -37,7 +37,6 @@ _DOT_PRODUCTS: Final = {
     "dot4.f32.bf8.bf8": "V_DOT4_F32_BF8_BF8",
 }
 _SIGNED_DOTS: Final = {"V_DOT4_I32_I8": "V_DOT4_I32_IU8", "V_DOT8_I32_I4": "V_DOT8_I32_IU4"}  # from gfx11 on
-_PREFIX: Final = "llvm.amdgcn."
 _FIELD_LIMITS: Final = {"cbsz": 7, "abid": 15, "blgp": 7, "clamp": 1}
 _PLAIN: Final = immediate(Modifier.OP_SEL_HIGH)  # the modifiers of a packed source that has none
 _SIGNED: Final = immediate(Modifier.OP_SEL_HIGH | Modifier.NEG)
@@ -63,7 +62,7 @@ def select_matrix_product(select: Selector, call: Instruction) -> None:
         elif name == "idx":
             named[name] = select.to_vgpr(select.part(argument))
         elif name in _FIELD_LIMITS:
-            named[name] = immediate(_bounded_argument(call, index, _FIELD_LIMITS[name]))
+            named[name] = immediate(bounded_argument(call, index, _FIELD_LIMITS[name]))
         elif constant_argument(call, index):
             if name != "high":
                 named[name.replace("signed", "modifiers")] = _SIGNED
@@ -93,13 +92,6 @@ def _check_widths(select: Selector, call: Instruction, shape: MatrixShape, names
             )
 
 
-def _bounded_argument(call: Instruction, index: int, limit: int) -> int:
-    value = constant_argument(call, index)
-    if value > limit:
-        raise call.error(f"argument {index + 1} of {call.intrinsic} must be from 0 to {limit}")
-    return value
-
-
 def _inline_addend(select: Selector, shape: MatrixShape, parts: list[Operand]) -> Operand | None:
     """The constant that all of C is, if the instruction can hold it."""
     bits = ELEMENT_BITS[shape.result]
@@ -115,7 +107,7 @@ def _inline_addend(select: Selector, shape: MatrixShape, parts: list[Operand]) -
 
 
 def _select_dot_product(select: Selector, call: Instruction) -> None:
-    name = _DOT_PRODUCTS[call.intrinsic[len(_PREFIX) :]]
+    name = _DOT_PRODUCTS[short_name(call)]
     arguments = [select.part(value) for value in call.operands[:-1]]
     operation = select.operation(
         name if name not in _SIGNED_DOTS or select.target.has_opcode(name) else _SIGNED_DOTS[name]
@@ -139,12 +131,12 @@ def _select_dot_product(select: Selector, call: Instruction) -> None:
 
 
 def _conversion_name(call: Instruction) -> str:
-    return "V_" + call.intrinsic[len(_PREFIX) :].upper().replace(".", "_")
+    return "V_" + short_name(call).upper().replace(".", "_")
 
 
 def _select_widening(select: Selector, call: Instruction) -> None:
     """One byte of a word, or the two of one half, to floats. gfx942 picks them with SDWA."""
-    name, part = _conversion_name(call), _bounded_argument(call, 1, 3)
+    name, part = _conversion_name(call), bounded_argument(call, 1, 3)
     source = select.part(call.operands[0])
     source = source if in_vgpr(source) else select.to_sgpr(source)
     is_pair = call.type.is_vector
@@ -160,7 +152,7 @@ def _select_widening(select: Selector, call: Instruction) -> None:
 
 def _select_narrowing(select: Selector, call: Instruction) -> None:
     """Two floats into one half of a word, or one into a byte, rounded by chance."""
-    name, part = _conversion_name(call), _bounded_argument(call, 3, 3)
+    name, part = _conversion_name(call), bounded_argument(call, 3, 3)
     is_pair = ".pk." in call.intrinsic
     newer = name + ("_fake16_e64" if is_pair else "_gfx12_e64")
     old = select.part(call.operands[2])

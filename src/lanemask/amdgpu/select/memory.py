@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from lanemask.amdgpu.abi import CONSTANT_32_BIT
+from lanemask.amdgpu.abi import CONSTANT_SPACES
+from lanemask.amdgpu.convention import STACK_ALIGNMENT
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.opcodes import Unit
 from lanemask.amdgpu.isa.registers import M0, sgpr_class
@@ -24,7 +25,6 @@ from lanemask.mir.opcodes import COPY
 # By size in bytes.
 DWORDS: Final = {4: "DWORD", 8: "DWORDX2", 12: "DWORDX3", 16: "DWORDX4", 32: "DWORDX8", 64: "DWORDX16"}
 NARROW: Final = {1: "BYTE", 2: "SHORT"}
-_STACK_ALIGNMENT: Final = 16
 
 
 def select_load(select: Selector, load: Instruction) -> None:
@@ -107,7 +107,7 @@ def select_alloca(select: Selector, alloca: Instruction) -> None:
         raise alloca.error("the size of this alloca differs between lanes: run amdgpu-lower-intrinsics first")
     length = words.multiply(select, select.to_scalar(select.extended(count, False)), word(size))
     start = _round_up(select, stack_top(select), align)
-    set_stack_top(select, _round_up(select, words.add(select, start, length), _STACK_ALIGNMENT))
+    set_stack_top(select, _round_up(select, words.add(select, start, length), STACK_ALIGNMENT))
     select.define_word(alloca, start)
 
 
@@ -144,7 +144,7 @@ def _pair_offsets(select: Selector, address: Address, element: int) -> None:
 
 
 def _is_invariant(select: Selector, load: Instruction) -> bool:
-    if load.pointer.type.address_space in (Space.CONSTANT, CONSTANT_32_BIT) or "invariant.load" in load.metadata:
+    if load.pointer.type.address_space in CONSTANT_SPACES or "invariant.load" in load.metadata:
         return True
     pointer = select.origin(load.pointer)
     if isinstance(pointer, Argument):
@@ -155,7 +155,7 @@ def _is_invariant(select: Selector, load: Instruction) -> bool:
 def _is_scalar(select: Selector, load: Instruction, size: int, is_invariant: bool) -> bool:
     """The scalar cache does not see the kernel's own stores, and reads whole aligned words."""
     space = load.pointer.type.address_space
-    is_constant = space == Space.CONSTANT or space == CONSTANT_32_BIT
+    is_constant = space in CONSTANT_SPACES
     if load.align < 4 or load.ordering != Ordering.NONE or select.is_divergent(load.pointer):
         return False
     is_unwritten = space == Space.GLOBAL and (is_invariant or select.memory_is_pristine)

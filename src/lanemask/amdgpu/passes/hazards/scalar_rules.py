@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.convention import span
+from lanemask.amdgpu.bit_sets import span
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit, ValueType
 from lanemask.amdgpu.isa.registers import M0, VCC

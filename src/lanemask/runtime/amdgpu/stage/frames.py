@@ -4,6 +4,7 @@ They keep to the calling convention, so a caller that relies on more than it pro
 """
 
 from lanemask.amdgpu import convention
+from lanemask.amdgpu.bit_sets import members, span
 from lanemask.amdgpu.convention import BASE_POINTER, FRAME_POINTER, RETURN_ADDRESS, STACK_ALIGNMENT, STACK_POINTER
 from lanemask.amdgpu.function_info import info_of
 from lanemask.amdgpu.isa.processors import Feature
@@ -107,8 +108,8 @@ def _preserved(function: Function) -> list[Operand]:
         written.update(operand.register for operand in instruction.operands if operand.is_def)
     units = 0
     for register in written:
-        units |= 0 if register.is_virtual or register.number < 0 else convention.span(register.number, register.width)
+        units |= 0 if register.is_virtual or register.number < 0 else span(register.number, register.width)
     vectors = convention.PRESERVED_VECTORS << FIRST_VGPR | convention.PRESERVED_ACCUMULATORS << FIRST_AGPR
     units &= convention.scalars_to_preserve(function) | vectors
-    registers = [physical(unit) for unit in convention.members(units)] + info_of(function).whole_wave_registers
+    registers = [physical(unit) for unit in members(units)] + info_of(function).whole_wave_registers
     return [register.use() for register in registers]

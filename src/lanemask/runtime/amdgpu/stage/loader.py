@@ -3,11 +3,11 @@
 from typing import Final
 
 from lanemask.amdgpu import convention
+from lanemask.amdgpu.attributes import max_workgroup_size
 from lanemask.amdgpu.function_info import Input, info_of
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.processors import Feature, encoded_names, has_encoder
 from lanemask.amdgpu.kernarg import HIDDEN_ARGUMENTS, KernargLayout
-from lanemask.amdgpu.occupancy import max_workgroup_size
 from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.errors import NO_POSITION, Error
 from lanemask.core.passes import Form

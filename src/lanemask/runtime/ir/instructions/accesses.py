@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from lanemask.amdgpu.occupancy import attribute_integer
+from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.ir.constants import Aggregate, Constant
 from lanemask.ir.model import Value
 from lanemask.ir.opcodes import RMW_NAMES, Flag
