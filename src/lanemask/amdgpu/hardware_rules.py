@@ -10,7 +10,7 @@ from lanemask.amdgpu.isa.dual import bank_conflict
 from lanemask.amdgpu.isa.opcodes import Cache, Extension, Fact, Format, GcnOpcode, GcnSlot, Modifier, Unit
 from lanemask.amdgpu.isa.operand_numbers import OPERAND_NUMBERS
 from lanemask.amdgpu.isa.processors import Feature
-from lanemask.amdgpu.isa.registers import FIRST_VGPR, Bank
+from lanemask.amdgpu.isa.registers import FIRST_VGPR, SHORT_HALF_VGPRS, Bank
 from lanemask.amdgpu.operands import is_aligned
 from lanemask.amdgpu.target import Subtarget
 from lanemask.mir.model import Operand, Register
@@ -47,7 +47,7 @@ def _register_rule(target: Subtarget, slot: GcnSlot, register: Register) -> str:
     bank = register.register_class.bank
     if bank == Bank.VGPR and registers.is_half(register) != slot.is_half:
         return f"{slot.name} must be {'half' if slot.is_half else 'the whole'} of a VGPR, found {register}"
-    if bank == Bank.VGPR and slot.is_low_128 and register.number >= FIRST_VGPR + 128:
+    if bank == Bank.VGPR and slot.is_low_128 and register.number >= FIRST_VGPR + SHORT_HALF_VGPRS:
         return f"a short 16-bit instruction reaches only v0 to v127, found {register}"
     is_nameless = bank == Bank.SGPR and OPERAND_NUMBERS[target.generation].number(register, slot, register.width) < 0
     if (is_nameless and is_aligned(target, register.use())) or (bank == Bank.AGPR and not target.has(Feature.AGPRS)):
@@ -88,7 +88,8 @@ def _dpp_rule(target: Subtarget, opcode: GcnOpcode, named: dict[str, Operand]) -
     if "dpp_ctrl" not in named:
         return ""
     control = named["dpp_ctrl"].value
-    spelling = "quad_perm" if 0 <= control < 0x100 else syntax.dpp_controls(target.generation).get(control)
+    is_quad = 0 <= control < syntax.QUAD_PERMUTATIONS
+    spelling = "quad_perm" if is_quad else syntax.dpp_controls(target.generation).get(control)
     if spelling is None:
         return f"{target.chip.name} has no DPP control {control:#x}"
     if opcode.slots[0].width == 2 and not spelling.startswith("row_newbcast"):

@@ -5,11 +5,21 @@ Everything here works on an opcode and a list of operands, so a pass can judge a
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import Extension, Format, GcnOpcode, GcnSlot, Modifier, Unit, ValueType
+from lanemask.amdgpu.isa.opcodes import (
+    Extension,
+    Fact,
+    Format,
+    GcnOpcode,
+    GcnSlot,
+    Modifier,
+    Unit,
+    ValueType,
+    gcn_opcode,
+)
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import M0, NULL, NULL_64, VCC, Bank
 from lanemask.amdgpu.target import Subtarget
-from lanemask.mir.model import Kind, Operand, Role, immediate
+from lanemask.mir.model import Block, Kind, Operand, Role, immediate
 from lanemask.mir.opcodes import Accepts
 from lanemask.mir.registers import HIGH_HALF, LOW_HALF, sub_offset
 
@@ -153,3 +163,12 @@ def reshaped(target: Subtarget, opcode: GcnOpcode, operands: list[Operand], form
     result = [immediate(0) if index < 0 else operands[index] for index in reshaping.origins]
     result.extend(target.implicit_operands(form))
     return result
+
+
+def is_compared_in(mask: Operand, block: Block) -> bool:
+    """Whether a comparison in this block made it. That clears the bits of the lanes that do not run the block."""
+    definition = mask.register.definition
+    if definition is None or definition.block is not block:
+        return False
+    kind = gcn_opcode(definition)
+    return kind is not None and kind.has(Fact.COMPARES)

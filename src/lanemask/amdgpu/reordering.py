@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
+from lanemask.amdgpu.isa.opcodes import LDS_STRIDE, Fact, GcnOpcode, Unit
 from lanemask.amdgpu.isa.registers import SCC
 from lanemask.ir.analysis.aliasing import Aliasing
 from lanemask.mir.mobility import is_ordered, reads_changing_memory
@@ -11,7 +11,6 @@ from lanemask.mir.opcodes import PHI, Trait
 
 _BOUNDS: Final = Trait.TERMINATOR | Trait.CALL | Trait.RESTORES_LANES
 _ACCESSES: Final = Trait.LOADS | Trait.STORES
-_MEMORY_BARRIERS: Final = ("ATOMIC_FENCE", "S_BARRIER", "S_BARRIER_SIGNAL_IMM", "S_BARRIER_WAIT", "WAVE_BARRIER")
 _ADDRESS_FIELDS: Final = ("addr", "vaddr", "saddr", "sbase", "srsrc", "soffset")
 
 
@@ -20,7 +19,9 @@ def is_boundary(instruction: Instruction) -> bool:
     operation = instruction.opcode
     if operation.traits & _BOUNDS or operation is PHI:
         return True
-    if operation.traits & Trait.SIDE_EFFECTS and operation.name not in _MEMORY_BARRIERS:
+    if operation.traits & Trait.SIDE_EFFECTS and not (
+        isinstance(operation, GcnOpcode) and operation.has(Fact.ONLY_ORDERS)
+    ):
         return True
     for operand in instruction.operands:
         register = operand.register
@@ -87,7 +88,7 @@ def _extent(instruction: Instruction) -> tuple[int, int]:
     assert isinstance(operation, GcnOpcode)
     size = operation.access_bytes or instruction.accesses[0].size or 1 << 32
     if operation.unit == Unit.DS and "offset0" in operation.indices:
-        stride = 64 * size if "ST64" in operation.base else size
+        stride = LDS_STRIDE * size if operation.has(Fact.STRIDED) else size
         first, second = instruction.named("offset0").value, instruction.named("offset1").value
         return min(first, second) * stride, max(first, second) * stride + size
     offset = instruction.named("offset").value if "offset" in operation.indices else 0

@@ -13,6 +13,7 @@ from typing import Final
 
 from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.allocate.foreign_copies import isolate, new_in_file
+from lanemask.amdgpu.allocate.program import frequency
 from lanemask.amdgpu.isa.registers import Bank, agpr_class
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.occupancy import accumulator_limit, vector_register_limit
@@ -31,7 +32,7 @@ class _Chain:
         self.registers: list[Register] = []
         self.products: list[Instruction] = []
         self.width = 0
-        self.weight = 0  # its products, if a loop runs eight times
+        self.weight = 0  # how often its products run
 
     def is_worth_moving(self) -> bool:
         """In a loop, a sum that does not go round with it would be copied in and out on each trip."""
@@ -97,7 +98,7 @@ def _chains(function: Function, products: list[Instruction]) -> list[_Chain]:
                 cycle = cycles.innermost[definition.block.number]
                 chain.products.append(definition)
                 chain.width = max(chain.width, register.width)
-                chain.weight += 1 << 3 * (0 if cycle is None else min(cycle.depth, 8))
+                chain.weight += frequency(0 if cycle is None else cycle.depth)
             neighbours = [definition.operands[index].register for index in _sources(definition)]
             neighbours += [user.result for user in register.users() if _passes_on(user, register)]
             for neighbour in neighbours:

@@ -1,4 +1,4 @@
-"""Give every virtual register a physical one.
+"""`greedy`: gives every virtual register a physical one.
 
 Needs SSA with the control flow lowered and no frame indices. Leaves physical registers, each block's live-ins, and
 real instructions for all copies and spills. The files are allocated apart: scalars, which spill into VGPRs,
@@ -142,6 +142,21 @@ def _set_aside_holders(function: Function, scalars: Program, vectors: Program) -
     return count
 
 
+def _untouched(vectors: Program, assignment: Assignment) -> int:
+    """The VGPRs that neither the function nor its callees write."""
+    file = vectors.file
+    spare = 0 if file.spare == NOWHERE else 1 << file.spare
+    return file.tracked & ~(assignment.used() | vectors.clobbered | spare)
+
+
+def _holders(function: Function, untouched: int, count: int) -> list[Register]:
+    numbers = members(untouched)[:count] if count else []
+    if len(numbers) < count:
+        message = f"@{function.name} needs {count} VGPRs to spill its SGPRs to, and has {len(numbers)} free"
+        raise function.source.error(message)
+    return [vgpr(number) for number in numbers]
+
+
 def _allocate_accumulators(function: Function, program: Program, spare_scalar: Register) -> int:
     """Returns the AGPRs that it leaves untouched."""
     keep_spare(program)
@@ -168,17 +183,8 @@ def _allocate(function: Function, clobbers: Clobbers) -> None:
     vector_assignment = _fit(function, vectors)
 
     info = info_of(function)
-    untouched = 0
-    if holder_count or not info.is_entry:
-        untouched = vectors.file.tracked & ~vector_assignment.used() & ~vectors.clobbered
-    if vectors.file.spare != NOWHERE:
-        untouched &= ~(1 << vectors.file.spare)
-    holders = members(untouched)[:holder_count] if holder_count else []
-    if len(holders) < holder_count:
-        raise function.source.error(
-            f"@{function.name} needs {holder_count} VGPRs to spill its SGPRs to, and has {len(holders)} free"
-        )
-    info.whole_wave_registers = [vgpr(number) for number in holders]
+    untouched = _untouched(vectors, vector_assignment) if holder_count or not info.is_entry else 0
+    info.whole_wave_registers = _holders(function, untouched, holder_count)
     if not info.is_entry:
         clobbers.record(function, untouched)
 

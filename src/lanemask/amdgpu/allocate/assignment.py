@@ -12,14 +12,15 @@ from lanemask.amdgpu.allocate.program import NOWHERE, Home, Program, Value, Web
 from lanemask.amdgpu.allocate.timeline import FILE_SIZE, Timeline, Track
 
 _RETRIES: Final = 2
-_FEW: Final = 16
-_SOME: Final = 64
+_MOST_RETRIED: Final = 16  # failed webs, up to which they get to choose first
+_MOST_REORDERED: Final = 64  # and up to which all choose again, the largest first
 _NEAR: Final = 16  # points, within which an operation may rise to its partner
-_WIDEST: Final = 32
+_WIDEST: Final = 32  # tuple, so this much urgency puts a web before all that have less
+# The merits of a register for a result that may pair.
 _QUIET: Final = 2
 _OTHER_BANK: Final = 1
-_PACKED_SLOTS: Final = 384
-_SLOT_BITS: Final = 28
+_PACKED_SLOTS: Final = 384  # whose gaps are searched
+_SLOT_BITS: Final = 28  # of a heap's entry
 
 
 class Assignment:
@@ -179,16 +180,16 @@ def _attempt(program: Program, webs: list[Web], patience: int) -> Assignment:
 
 def assign(program: Program, webs: list[Web], lists_failures: bool) -> Assignment:
     """Short tuples can leave a long life no register throughout, so while few webs fail, others go first."""
-    patience = len(webs) if lists_failures else _SOME
+    patience = len(webs) if lists_failures else _MOST_REORDERED
     in_registers = [web for web in webs if web.first.home != Home.SLOT]
     in_registers.sort(key=_turn)
     assignment = _attempt(program, in_registers, patience)
-    if 0 < len(assignment.failed) <= _SOME:
+    if 0 < len(assignment.failed) <= _MOST_REORDERED:
         in_registers.sort(key=_area, reverse=True)
         by_area = _attempt(program, in_registers, 0)
         assignment = assignment if by_area.failed else by_area
     for _ in range(_RETRIES):
-        if not 0 < len(assignment.failed) <= _FEW:
+        if not 0 < len(assignment.failed) <= _MOST_RETRIED:
             break
         for web in assignment.failed:
             web.urgency += _WIDEST

@@ -1,4 +1,4 @@
-"""Turn the control-flow pseudos into arithmetic on `exec`.
+"""`si-lower-control-flow`: turns the control-flow pseudos into arithmetic on `exec`.
 
 Needs SSA. Leaves SSA in which `exec` widens only at the very start of a block and narrows only in a terminator that
 defines nothing else, so that the allocator has one safe place for each copy and spill. Linear.
@@ -12,9 +12,9 @@ defines nothing else, so that the allocator has one safe place for each copy and
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import Fact, gcn_opcode
 from lanemask.amdgpu.isa.registers import EXEC
 from lanemask.amdgpu.isa.table import opcode
+from lanemask.amdgpu.operands import is_compared_in
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
@@ -78,7 +78,7 @@ class _Lowering:
 
     def _lower_break(self, pseudo: Instruction) -> None:
         result, condition, earlier = pseudo.operands[0], pseudo.operands[1], pseudo.operands[2]
-        if not _is_compared_in(condition, pseudo.block):
+        if not is_compared_in(condition, pseudo.block):
             active = self.function.new_register(self.target.mask_class)
             self._emit(pseudo, "S_AND", [active.operand(Role.DEF), self.exec, condition])
             condition = active.use()
@@ -107,15 +107,6 @@ def _mask_on_entry(pseudo: Instruction, mask: Operand) -> Operand:
         mask = definition.operands[1]
         definition = mask.register.definition
     return mask.register.operand(0, mask.sub)
-
-
-def _is_compared_in(mask: Operand, block: Block) -> bool:
-    """A comparison clears the bits of the lanes that do not run it."""
-    definition = mask.register.definition
-    if definition is None or definition.block is not block:
-        return False
-    kind = gcn_opcode(definition)
-    return kind is not None and kind.has(Fact.COMPARES)
 
 
 def lower_control_flow(function: Function) -> None:

@@ -1,4 +1,4 @@
-"""Shorten the arithmetic on `exec`, now that it is known where copies and spills went.
+"""`si-optimize-exec-masking`: shortens the arithmetic on `exec`, now that it is known where copies and spills went.
 
 Needs physical registers. It fuses a save of `exec` with the change that follows, and drops a restore that no lane
 would notice: one just before an enclosing restore, or before the end of the program. Linear.

@@ -1,4 +1,4 @@
-"""Replace the instructions that the allocator could not treat as they are.
+"""`amdgpu-expand-before-allocation`: replaces the instructions that the allocator could not treat as they are.
 
 Needs SSA, and keeps it. A 64-bit constant becomes two halves, each of which can be made again on its own.
 V_WRITELANE_B32 writes its lane even when that is off, and the register may then hold another value for that lane, so

@@ -1,4 +1,4 @@
-"""Give each stack object its offset, and replace frame indices by addresses.
+"""`localstackalloc`: gives each stack object its offset, and replaces frame indices by addresses.
 
 Needs SSA, so that an address that takes instructions can have registers of its own. Leaves no frame index, and
 `frame.size` past the last object; spill slots come after. Linear, and free for a function without objects.

@@ -9,6 +9,7 @@ from lanemask.amdgpu.allocate.program import Home, Move, Program, Value
 from lanemask.amdgpu.allocate.scratch import scratch_of
 from lanemask.amdgpu.convention import frame_base
 from lanemask.amdgpu.function_info import info_of
+from lanemask.amdgpu.isa.constants import is_inline_integer
 from lanemask.amdgpu.isa.registers import EXEC, physical, sgpr
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.mir.frame import StackObject
@@ -151,7 +152,7 @@ class ScalarMover(Mover):
     def _set_all(self, at: Cursor, constants: dict[int, int]) -> None:
         for place, bits in constants.items():
             low, high = constants.get(place & ~1), constants.get(place | 1)
-            if place >= _FIRST_SLOT or low is None or not -16 <= low <= 64 or high != low >> 32:
+            if place >= _FIRST_SLOT or low is None or not is_inline_integer(low) or high != low >> 32:
                 self._set(at, place, bits)
             elif place % 2 == 0:
                 at.assign("S_MOV_B64", sgpr(place, 2), [immediate(low)])

@@ -9,6 +9,7 @@ from lanemask.core.cycles import Cycle
 from lanemask.mir.model import Block, Instruction
 
 NOWHERE: Final = -1
+_DEEPEST_COUNTED: Final = 8  # loops
 
 
 class File:
@@ -235,3 +236,8 @@ class Program:
             if value.siblings is not first.siblings or value.index != first.index + index:
                 return False
         return True
+
+
+def frequency(depth: int) -> int:
+    """How often code within so many loops runs, if each loop runs eight times."""
+    return 1 << 3 * min(depth, _DEEPEST_COUNTED)

@@ -1,4 +1,4 @@
-"""Finish the frame: a kernel sets up its stack, and a function saves and restores what its caller relies on.
+"""`prologepilog`: a kernel sets up its stack, and a function saves and restores what its caller relies on.
 
 Needs physical registers. Leaves no call-frame pseudo and no SI_RETURN, and the frame's final size. Registers are
 saved after the objects and spill slots, addressed from the incoming stack pointer; SGPRs go to the lanes of a VGPR,
@@ -93,7 +93,7 @@ class _CalleeFrame:
             written |= ALL_SCALARS & ~PRESERVED_SCALARS
         saved = written & scalars_to_preserve(function) & ~(1 << STACK_POINTER.number)
         self.scalars = [sgpr(number) for number in members(saved)]
-        holder_count = (len(self.scalars) + self.target.wave_size - 1) // self.target.wave_size
+        holder_count = align_up(len(self.scalars), self.target.wave_size) // self.target.wave_size
         free = members(Clobbers().preserved_by_all(calls_in(function)) & ~(named >> FIRST_VGPR))
         if len(free) < holder_count:
             raise function.source.error(

@@ -7,7 +7,7 @@ from lanemask.amdgpu.allocate.cursor import Cursor
 from lanemask.amdgpu.attributes import attribute_integer
 from lanemask.amdgpu.convention import SCRATCH_DESCRIPTOR
 from lanemask.amdgpu.function_info import Input, info_of
-from lanemask.amdgpu.isa.constants import signed
+from lanemask.amdgpu.isa.constants import hardware_field, signed
 from lanemask.amdgpu.isa.opcodes import Unit, unit_of
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import SCC, sgpr, vgpr_class
@@ -27,7 +27,7 @@ from lanemask.mir.model import (
     symbolic,
 )
 
-_WHOLE_FLAT_SCRATCH_LOW: Final = signed(20 | 31 << 11, 16)  # as S_SETREG names it; the high half is the next
+_WHOLE_FLAT_SCRATCH_LOW: Final = signed(hardware_field(20, 32), 16)  # the high half is the next register
 _NEAR_THE_CODE: Final = 0xFFFFFFFF
 _SWIZZLED_WORDS: Final = 0x31C16000  # a scratch descriptor's last word, for 32 lanes
 _STRIDE_OF_64: Final = 21  # the bit of that word

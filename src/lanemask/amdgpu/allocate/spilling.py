@@ -10,7 +10,7 @@ Slots are values too: a phi can live in one, and they are coalesced like registe
 from typing import Final
 
 from lanemask.amdgpu.allocate.live_sets import NOTHING_LIVE, LiveSet
-from lanemask.amdgpu.allocate.program import NOWHERE, Home, Move, Program, Region, Site, Step, Value
+from lanemask.amdgpu.allocate.program import NOWHERE, Home, Move, Program, Region, Site, Step, Value, frequency
 from lanemask.amdgpu.allocate.residents import Resident, Residents
 
 CLOSE: Final = 8  # steps between two uses that are close
@@ -293,14 +293,14 @@ def _values_read(step: Step) -> list[Value]:
 
 
 def _reload_costs(program: Program, reads: list[list[list[Value]]]) -> list[int]:
-    """For each shared value, how often other blocks read it, if a loop runs eight times."""
+    """For each shared value, how often other blocks read it."""
     costs = [0] * len(program.shared)
     for region in program.regions:
-        frequency = 1 << 3 * min(region.depth, 8)
+        weight = frequency(region.depth)
         for values in reads[region.number]:
             for value in values:
                 if value.bit != NOWHERE and value.region != region.number:
-                    costs[value.bit] += frequency
+                    costs[value.bit] += weight
     return costs
 
 

@@ -1,4 +1,4 @@
-"""Branch relaxation: lets branches reach further than their 16 bits, by hopping from island to island.
+"""`branch-relaxation`: lets branches reach further than their 16 bits, by hopping from island to island.
 
 Needs physical registers and final instruction sizes. It only adds S_BRANCH, which reads and writes no register, so
 waits stay right and no SGPRs have to be set aside. A function that is too long is cut into segments. A branch reaches
@@ -31,6 +31,7 @@ _OVERHANG: Final = 2400  # by which a clause, terminators or padding may lengthe
 _MAX_HOPS: Final = 24000  # in one island
 _SHORTEST_SEGMENT: Final = (_REACH - 4 * _MAX_HOPS) // 2 - _OVERHANG
 _CLAUSE: Final = opcode("S_CLAUSE")
+_CLAUSE_LENGTH: Final = 63  # the bits of its operand that hold that, less one
 
 
 def relax_branches(function: Function) -> None:
@@ -98,9 +99,10 @@ def _cut_into_segments(function: Function, length: int) -> list[list[Block]]:
                 cuts.append(step)
                 size = 0
             size += step.number
-            clause_left = (
-                (step.operands[0].value & 63) + 1 if step.opcode is _CLAUSE else clause_left - min(step.number, 1)
-            )
+            if step.opcode is _CLAUSE:
+                clause_left = (step.operands[0].value & _CLAUSE_LENGTH) + 1
+            elif step.number:
+                clause_left -= 1
         segments += [[tail] for tail in _split(block, cuts)]
     return segments
 

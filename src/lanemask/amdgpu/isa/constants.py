@@ -26,6 +26,16 @@ def signed(value: int, bits: int) -> int:
     return (value + sign & sign + sign - 1) - sign
 
 
+def hardware_field(register: int, width: int) -> int:
+    """How S_GETREG and S_SETREG name the low `width` bits of a hardware register."""
+    return register | width - 1 << 11
+
+
+def is_inline_integer(value: int) -> bool:
+    """Whether it is an inline constant in an operand of any type and width."""
+    return -16 <= value <= 64
+
+
 def is_64_bits(type: int) -> bool:
     """Whether its constants are. Those of a pair of words, or of a matrix of them, have 32."""
     return type == ValueType.I64 or type == ValueType.F64
@@ -51,13 +61,13 @@ _NUMBERS_BFLOAT: Final = {pattern: FIRST_FLOAT + index for index, pattern in enu
 
 def constant_number(value: int, type: int) -> int:
     """The operand number of an inline constant, or LITERAL. Only the low half of a packed constant is set."""
-    if -16 <= value <= 64:
+    if is_inline_integer(value):
         return 128 + value if value >= 0 else 192 - value
     if type == ValueType.BF16:
         return _NUMBERS_BFLOAT.get(value, LITERAL)
     if type == ValueType.I32 or type == ValueType.F32 or type == ValueType.V2I16 or type >= ValueType.V2I32:
         return _NUMBERS_32.get(value, LITERAL)
-    if type == ValueType.I64 or type == ValueType.F64:
+    if is_64_bits(type):
         return _NUMBERS_64.get(value, LITERAL)
     if type == ValueType.F16:
         return _NUMBERS_16.get(value, LITERAL)
@@ -72,7 +82,7 @@ def constant_value(number: int, type: int) -> int | None:
         return number - 128 if number <= 192 else 192 - number
     if not FIRST_FLOAT <= number <= INVERSE_TWO_PI:
         return None
-    if type == ValueType.I64 or type == ValueType.F64:
+    if is_64_bits(type):
         return signed(_DOUBLES[number - FIRST_FLOAT], 64)
     if type == ValueType.F16 or type == ValueType.V2F16:
         return _HALVES[number - FIRST_FLOAT]

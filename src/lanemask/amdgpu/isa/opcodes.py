@@ -8,6 +8,9 @@ from lanemask.amdgpu.isa.matrix import MatrixShape
 from lanemask.mir.model import Instruction, Operand
 from lanemask.mir.opcodes import Opcode, Slot
 
+LDS_PAIR_OFFSETS: Final = 256  # the values that each offset of DS_READ2 and its kin can have
+LDS_STRIDE: Final = 64
+
 
 class Format:
     """How an opcode is encoded."""
@@ -78,6 +81,14 @@ class Fact:
     ONE_SCALAR_SOURCE: Final = 128  # even where other instructions may have two
     FLOAT_RESULT: Final = 256
     WRITES_LDS: Final = 512  # a load whose data goes to LDS, at an address from m0
+    QUARTER_RATE: Final = 1 << 10  # integer arithmetic that takes four times as long as most
+    STRIDED: Final = 1 << 11  # its two offsets count in steps of `LDS_STRIDE` elements
+    ONLY_ORDERS: Final = 1 << 12  # its one side effect is to order accesses, so arithmetic may cross it
+    DROPS_LINES: Final = 1 << 13  # it invalidates a cache, without waiting for the loads that are on their way
+    DOT_PRODUCT: Final = 1 << 14
+    PERMUTES_LANES: Final = 1 << 15
+    WAITS: Final = 1 << 16
+    INDEXES_TUPLE: Final = 1 << 17  # a pseudo that reads or writes the word of a tuple that an SGPR chooses
 
 
 class ValueType:
@@ -108,6 +119,15 @@ class Modifier:
     OP_SEL_HIGH: Final = 8  # in VOP3P
     DESTINATION_OP_SEL: Final = 8  # in VOP3's src0_modifiers
     SEXT: Final = 16  # in SDWA
+    HALF_SELECTORS: Final = 12  # OP_SEL and OP_SEL_HIGH
+
+
+class Selection:
+    """Values of SDWA's `src0_sel`, `src1_sel` and `dst_sel`. 0 to 3 are the bytes."""
+
+    WORD_0: Final = 4
+    WORD_1: Final = 5
+    DWORD: Final = 6
 
 
 class Addressing:
@@ -186,3 +206,10 @@ def gcn_opcode(instruction: Instruction) -> GcnOpcode | None:
 def unit_of(instruction: Instruction) -> int:
     opcode = instruction.opcode
     return opcode.unit if isinstance(opcode, GcnOpcode) else 0
+
+
+def sources_of(instruction: Instruction) -> list[Operand]:
+    """Its src0, src1 and src2, as far as it has them."""
+    opcode = instruction.opcode
+    assert isinstance(opcode, GcnOpcode)
+    return [instruction.operands[index] for index in opcode.sources]

@@ -23,6 +23,7 @@ SGPR_COUNT: Final = 106
 FIRST_TRAP_TEMPORARY: Final = 108
 FIRST_VGPR: Final = 256
 FIRST_AGPR: Final = 512
+SHORT_HALF_VGPRS: Final = 128  # that a short 16-bit instruction reaches, from gfx11 on
 UNIT_COUNT: Final = 768
 WIDTHS: Final = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 16, 32)  # of the tuples that exist
 

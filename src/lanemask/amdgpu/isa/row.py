@@ -61,6 +61,17 @@ _FACTS: Final = {
     "high": Fact.HIGH_HALF,
     "one-scalar": Fact.ONE_SCALAR_SOURCE,
     "to-lds": Fact.WRITES_LDS,
+    "slow": Fact.QUARTER_RATE,
+    "strided": Fact.STRIDED,
+    "orders": Fact.ONLY_ORDERS,
+    "invalidates": Fact.DROPS_LINES,
+}
+# Facts of whole families, by how their names begin, so that they also hold of a new row and of an opaque opcode.
+_FAMILY_FACTS: Final = {
+    "V_DOT": Fact.DOT_PRODUCT,
+    "V_PERMLANE": Fact.PERMUTES_LANES,
+    "S_WAIT": Fact.WAITS,
+    "V_INDIRECT_REG_": Fact.INDEXES_TUPLE,
 }
 
 
@@ -73,6 +84,7 @@ class Row:
         self.name = cells[0]
         self.base = "_".join([word for word in self.name.split("_") if not word[0].islower()])
         self.format, self.unit = SECTIONS[section]
+        self._family_facts = sum([fact for start, fact in _FAMILY_FACTS.items() if self.name.startswith(start)])
         self.signature = signature if bar else None
         types = "=" if bar else cells.pop(1)
         self.results = types.partition("=")[0].replace(",", " ").split()
@@ -94,6 +106,7 @@ class Row:
         def_count, slots = parse_signature(signature)
         opcode = GcnOpcode(self.name + suffix, self.base, self.format, def_count, slots, 0)
         opcode.unit = self.unit
+        opcode.facts = self._family_facts
         for tag, value in self.tags.items():
             opcode.traits |= _TRAITS.get(tag, 0)
             opcode.facts |= _FACTS.get(tag, 0)

@@ -99,11 +99,12 @@ def _dpp_controls(gfx9: bool) -> dict[int, str]:
     return controls
 
 
+QUAD_PERMUTATIONS: Final = 0x100  # the values of `dpp_ctrl` below this
 _DPP_CONTROLS: Final = (_dpp_controls(False), _dpp_controls(True))
 
 
 def dpp_controls(generation: int) -> dict[int, str]:
-    """The values of `dpp_ctrl` that the generation has, beyond `quad_perm`, which is all below 0x100."""
+    """The values of `dpp_ctrl` that the generation has, beyond `quad_perm`."""
     return _DPP_CONTROLS[int(generation < 10)]
 
 

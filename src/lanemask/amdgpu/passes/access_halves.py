@@ -12,7 +12,7 @@ from typing import Final
 from lanemask.amdgpu.isa.opcodes import GcnOpcode
 from lanemask.amdgpu.isa.registers import Bank
 from lanemask.amdgpu.isa.table import opcode
-from lanemask.amdgpu.passes.peephole import replace_sources
+from lanemask.amdgpu.passes.peephole import joins_low_halves, replace_sources
 from lanemask.amdgpu.target import Subtarget, subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
@@ -24,7 +24,6 @@ _LOW_LOAD: Final = opcode("DS_READ_U16_D16")
 _HIGH_LOAD: Final = opcode("DS_READ_U16_D16_HI")
 _PERMUTE: Final = opcode("V_PERM_B32_e64")
 _SHIFT: Final = opcode("V_LSHRREV_B32_e64")
-_LOW_HALVES: Final = 0x05040100
 
 
 def access_halves(function: Function) -> None:
@@ -40,9 +39,8 @@ def access_halves(function: Function) -> None:
 
 
 def _join_loads(target: Subtarget, permute: Instruction) -> None:
-    selector = permute.named("src2")
     high, low = _own_load(permute, permute.named("src0")), _own_load(permute, permute.named("src1"))
-    if high is None or low is None or not selector.is_immediate or selector.value != _LOW_HALVES:
+    if high is None or low is None or not joins_low_halves(permute):
         return
     if low.number < high.number:
         _keep_half(target, high, _HIGH_LOAD, low.result.use())

@@ -5,7 +5,8 @@
     bb.1:
 
 A branch to a block that only jumps goes straight to that block's target. The branch that skips a body when no lane
-runs it goes too, if the body is a few instructions that do no harm with no lane active. Linear.
+runs it goes too, if the body is a few instructions that do no harm with no lane active.
+Needs physical registers, since a block is known to be empty only once its copies are. Linear.
 """
 
 from typing import Final

@@ -27,12 +27,11 @@ def bypass_divisions(function: Function, divisions: list[Instruction]) -> None:
         is_wide = (known.ones(dividend) | known.ones(divisor)) >> 32 != 0
         if is_narrow or isinstance(divisor, Constant):
             continue
-        if not is_signed_division(division.opcode) and known.maximum(dividend) >> 32 == 0:
+        is_signed = is_signed_division(division.opcode)
+        if not is_signed and known.maximum(dividend) >> 32 == 0:
             _divide_word(division)
         elif not is_wide:
-            groups.setdefault((division.block, dividend, divisor, is_signed_division(division.opcode)), []).append(
-                division
-            )
+            groups.setdefault((division.block, dividend, divisor, is_signed), []).append(division)
     for group in reversed(groups.values()):  # so that no instruction moves twice
         _bypass(function, group)
 

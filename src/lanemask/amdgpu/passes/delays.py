@@ -15,7 +15,7 @@ from typing import Final
 from lanemask.amdgpu.isa.opcodes import Fact, GcnOpcode, Unit, ValueType
 from lanemask.amdgpu.isa.registers import FIRST_VGPR
 from lanemask.amdgpu.isa.table import opcode
-from lanemask.amdgpu.passes.hazards.mask_rule import VALU_VGPR_WRITES, waits_for
+from lanemask.amdgpu.passes.hazards.mask_rule import drains_valu
 from lanemask.amdgpu.passes.hazards.spacing import wait_states_of
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
@@ -36,7 +36,6 @@ _SKIP_SHIFT: Final = 4
 _SECOND_SHIFT: Final = 7
 _LONGEST_SKIP: Final = 5
 _MOST_KEPT: Final = 16
-_QUARTER_RATE: Final = ("V_MUL_LO_U32", "V_MUL_HI_U32", "V_MUL_HI_I32", "V_MAD_U64", "V_MAD_I64", "V_QSAD", "V_MQSAD")
 _LATENCIES: Final[dict[GcnOpcode, int]] = {}
 
 
@@ -49,7 +48,7 @@ def _latency(operation: GcnOpcode) -> int:
         return 40 if operation.has(Fact.TRANSCENDENTAL) else 38
     if operation.has(Fact.TRANSCENDENTAL):
         return 10
-    return 8 if operation.base.startswith(_QUARTER_RATE) else 6 if ValueType.I64 in types else 5
+    return 8 if operation.has(Fact.QUARTER_RATE) else 6 if ValueType.I64 in types else 5
 
 
 class _Result:
@@ -86,7 +85,7 @@ class _Walk:
         self.scalar_result: _Result | None = None  # the vector unit's latest
 
     def step(self, instruction: Instruction, operation: GcnOpcode) -> None:
-        if operation.unit & (Unit.VECTOR_MEMORY | Unit.DS) or waits_for(instruction, VALU_VGPR_WRITES):
+        if drains_valu(instruction, operation):
             self.results = []
         elif self.scalar_result is not None and operation.unit != Unit.VALU and _waits_for_sgprs(instruction):
             last = self.scalar_result.valus
@@ -131,7 +130,8 @@ class _Walk:
         valu = transcendental = valus_since = _NONE
         salu = 0
         self._drop_finished()
-        count = 3 if operation is _WRITE_LANE else len(operation.slots)  # it does not read its other lanes
+        # V_WRITELANE_B32 does not read the lanes that it keeps.
+        count = operation.indices["vdst_in"] if operation is _WRITE_LANE else len(operation.slots)
         for index in range(operation.def_count, count):
             operand = instruction.operands[index]
             if operand.kind != Kind.REGISTER:

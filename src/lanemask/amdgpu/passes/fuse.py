@@ -8,12 +8,12 @@ Needs SSA. All that is merged lies in one block, so it ran under the same `exec`
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import GcnOpcode
+from lanemask.amdgpu.isa.opcodes import GcnOpcode, gcn_opcode
 from lanemask.amdgpu.isa.registers import SCC
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.operands import is_legal
 from lanemask.amdgpu.passes.dot_products import BYTE_PRODUCTS, fuse_dot_products
-from lanemask.amdgpu.passes.peephole import is_unmodified, replace_sources
+from lanemask.amdgpu.passes.peephole import is_unmodified, plain_operation, replace_sources
 from lanemask.amdgpu.target import subtarget_of
 from lanemask.core.passes import Form
 from lanemask.mir.manager import MachinePass
@@ -57,6 +57,7 @@ _INNER: Final = frozenset([*_TRIPLES["V_ADD_U32"], *_OUTER, "V_BFI_B32", "S_LSHL
 _SIGNED_FIELD: Final = "V_BFE_I32"
 _STARTS: Final = frozenset([*_OUTER, *BYTE_PRODUCTS, _SIGNED_FIELD])
 _REVERSED: Final = "V_LSHLREV_B32"  # its first source is the amount
+_SHIFT_RIGHT: Final = opcode("V_LSHRREV_B32_e64")
 _WORD: Final = 0xFFFFFFFF
 
 
@@ -78,7 +79,7 @@ def _fuse_field(field: Instruction) -> None:
     """A field of a shifted word is a field of the word."""
     value, start, width = field.named("src0"), field.named("src1"), field.named("src2")
     shift = value.register.definition
-    if shift is None or shift.opcode.name != "V_LSHRREV_B32_e64" or shift.block is not field.block or value.sub:
+    if shift is None or shift.opcode is not _SHIFT_RIGHT or shift.block is not field.block or value.sub:
         return
     amount, word = shift.named("src0"), shift.named("src1")
     if amount.is_immediate and start.is_immediate and width.is_immediate and word.register.is_virtual:
@@ -181,12 +182,8 @@ def _become(user: Instruction, name: str, sources: list[Operand]) -> bool:
 def _base(user: Instruction, operand: Operand) -> str:
     """The unmodified operation of `_INNER` that defines all of `operand` in the user's block, or ""."""
     producer = operand.register.definition
-    if producer is None or operand.sub or producer.block is not user.block:
-        return ""
-    operation = producer.opcode
-    if isinstance(operation, GcnOpcode) and operation.base in _INNER and is_unmodified(producer, operation):
-        return operation.base
-    return ""
+    operation = None if producer is None or operand.sub else gcn_opcode(producer)
+    return plain_operation(user, producer) if operation is not None and operation.base in _INNER else ""
 
 
 def _private_operation(user: Instruction, operand: Operand) -> str:

@@ -1,4 +1,4 @@
-"""si-i1-copies: turns divergent booleans (`vreg_1`) into lane masks in SGPRs.
+"""`si-i1-copies`: turns divergent booleans (`vreg_1`) into lane masks in SGPRs.
 
 Needs SSA form with SI_IF, SI_ELSE and SI_LOOP still in place. Leaves no `vreg_1`.
 

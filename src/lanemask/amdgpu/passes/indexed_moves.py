@@ -9,6 +9,7 @@ operand, for the sake of waits and hazards. Needs physical registers; nothing ma
 
 from typing import Final
 
+from lanemask.amdgpu.isa.opcodes import Fact, GcnOpcode
 from lanemask.amdgpu.isa.registers import M0, physical
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.target import subtarget_of
@@ -24,8 +25,8 @@ def expand_indexed_moves(function: Function) -> None:
     for block in function.blocks:
         instruction = block.first
         while instruction is not None:
-            following = instruction.next
-            if len(instruction.operands) > 4 and instruction.opcode.name.startswith("V_INDIRECT_REG_"):
+            following, operation = instruction.next, instruction.opcode
+            if isinstance(operation, GcnOpcode) and operation.facts & Fact.INDEXES_TUPLE:
                 _expand(instruction)
             instruction = following
 

@@ -5,6 +5,7 @@
 
 The scalar unit reads whole words, so a smaller argument is cut out of its word. An argument of one or two aligned words
 stays, with the attributes that alias analysis reads: selection loads all of those together.
+Needs nothing, and writes any types, so it comes before legalisation. Linear in the arguments.
 """
 
 from typing import Final

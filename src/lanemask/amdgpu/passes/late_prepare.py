@@ -1,4 +1,4 @@
-"""Packs small vectors in words between blocks, widens sub-word scalar loads and bypasses long divisions.
+"""`amdgpu-late-codegenprepare`: packs small vectors between blocks, widens small loads and bypasses long divisions.
 
 Needs nothing, and runs before legalisation, which would give each element of a `<4 x i8>` phi a register of its own.
 Phis that feed each other form a web. A web is collected whole, and only then converted, whole or not at all: half a web

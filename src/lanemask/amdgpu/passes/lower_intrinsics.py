@@ -11,6 +11,7 @@ intrinsics are found by their declarations.
 from collections.abc import Callable
 from typing import Final
 
+from lanemask.amdgpu.isa.constants import hardware_field
 from lanemask.amdgpu.target import Subtarget, subtarget_of_ir
 from lanemask.ir import floats, types
 from lanemask.ir.analysis.uniformity import Uniformity
@@ -51,14 +52,13 @@ _ATOMICS: Final = {
     **{f"{memory}.atomic.fmax.num": Rmw.FMAX for memory in ("global", "flat")},
 }
 _ORDERINGS: Final = {2: Ordering.MONOTONIC, 4: Ordering.ACQUIRE, 5: Ordering.RELEASE, 6: Ordering.ACQ_REL}
-# Fields of hardware registers, as S_GETREG names them: the register, and from bit 11 the width less one.
-_ROUNDING: Final = 1 | 3 << 11
-_FLOAT_MODE: Final = 1 | 18 << 11
-_WHOLE_MODE: Final = 1 | 22 << 11
-_EXCEPTIONS: Final = 3 | 4 << 11
-_SHORT_CYCLES: Final = 29 | 19 << 11
-_LOW_CYCLES: Final = 29 | 31 << 11
-_HIGH_CYCLES: Final = 30 | 31 << 11
+_ROUNDING: Final = hardware_field(1, 4)
+_FLOAT_MODE: Final = hardware_field(1, 19)
+_WHOLE_MODE: Final = hardware_field(1, 23)
+_EXCEPTIONS: Final = hardware_field(3, 5)
+_SHORT_CYCLES: Final = hardware_field(29, 20)
+_LOW_CYCLES: Final = hardware_field(29, 32)
+_HIGH_CYCLES: Final = hardware_field(30, 32)
 _REAL_TIME_MESSAGE: Final = 131
 # C's number for each value of the rounding field, whose low half serves float and whose high half the other formats.
 # Where the halves differ, LLVM numbers the twelve cases from 8 on.

@@ -4,7 +4,8 @@
 
 A release writes back the caches that hold stores back from its scope, and waits for all earlier accesses. An acquire
 waits for its own access, and then drops the caches that lie inside its scope. `caches.py` says which those are.
-The waits are soft: the wait inserter drops those for which nothing is outstanding. One walk.
+The waits are soft: the wait inserter drops those for which nothing is outstanding. Needs physical registers, and
+no access may move afterwards. Leaves no fence. One walk.
 """
 
 from typing import Final

@@ -12,7 +12,7 @@ from lanemask.amdgpu.isa.opcodes import GcnOpcode, Modifier
 from lanemask.amdgpu.isa.registers import Bank
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.operands import is_legal
-from lanemask.amdgpu.passes.peephole import replace_sources
+from lanemask.amdgpu.passes.peephole import joins_low_halves, replace_sources
 from lanemask.amdgpu.target import Subtarget
 from lanemask.mir.mobility import Mobility
 from lanemask.mir.model import Instruction, Operand, immediate
@@ -20,25 +20,23 @@ from lanemask.mir.model import Instruction, Operand, immediate
 _MIX: Final = "V_FMA_MIX_F32"
 _MIX_HIGH: Final = "V_FMA_MIXHI_F16"
 _IS_HALF: Final = Modifier.OP_SEL_HIGH
-_HALF_SELECTORS: Final = Modifier.OP_SEL | _IS_HALF
 _ONE: Final = [immediate(_IS_HALF), immediate(0x3C00)]  # a source's modifiers, and the source
 _MINUS_ZERO: Final = [immediate(Modifier.NEG), immediate(0)]
-_LOW_HALVES: Final = 0x05040100
 _MOST_SIMPLE_USERS: Final = 2  # more of them do better as they are, since they can pair
 
 
 def merge_widening(target: Subtarget, mobility: Mobility, widening: Instruction, half: Operand, is_high: bool) -> bool:
     """Have all its users read the half themselves, if all can."""
     form, value = opcode(_MIX), widening.result
-    selectors = _HALF_SELECTORS if is_high else _IS_HALF
+    selectors = Modifier.HALF_SELECTORS if is_high else _IS_HALF
     changes: list[tuple[Instruction, list[Operand]]] = []
     for user in dict.fromkeys(value.users()) if target.supports(form) else []:
         sources = _as_multiply_add(mobility, user, value.use_count) if user.block is widening.block else None
         if sources is None:
             return False
-        for index in (1, 3, 5):
+        for index in range(1, len(sources), 2):  # each follows its modifiers
             if sources[index].register is value:
-                if sources[index].sub or sources[index - 1].value & _HALF_SELECTORS:
+                if sources[index].sub or sources[index - 1].value & Modifier.HALF_SELECTORS:
                     return False
                 sources[index - 1 : index + 1] = [immediate(sources[index - 1].value | selectors), half]
         operands = _operands(target, form, user.operands[0], [*sources, user.named("clamp")])
@@ -53,7 +51,7 @@ def merge_widening(target: Subtarget, mobility: Mobility, widening: Instruction,
 def widen_high_half(target: Subtarget, mobility: Mobility, widening: Instruction, word: Operand) -> None:
     """In place of a shift and a conversion."""
     form = opcode(_MIX)
-    sources = [immediate(_HALF_SELECTORS), word, *_ONE, *_MINUS_ZERO, immediate(0)]
+    sources = [immediate(Modifier.HALF_SELECTORS), word, *_ONE, *_MINUS_ZERO, immediate(0)]
     operands = _operands(target, form, widening.operands[0], sources)
     if target.supports(form) and is_legal(target, form, operands) and mobility.is_computation(widening):
         replace_sources(widening, form, operands)
@@ -61,9 +59,9 @@ def widen_high_half(target: Subtarget, mobility: Mobility, widening: Instruction
 
 def narrow_into_high_half(target: Subtarget, mobility: Mobility, permute: Instruction) -> bool:
     """In place of a conversion, and a permutation that joins its result to another half."""
-    high, low, selector = permute.named("src0"), permute.named("src1"), permute.named("src2")
+    high, low = permute.named("src0"), permute.named("src1")
     narrowing = high.register.definition
-    if narrowing is None or not selector.is_immediate or selector.value != _LOW_HALVES or low.sub:
+    if narrowing is None or not joins_low_halves(permute) or low.sub:
         return False
     operation = narrowing.opcode
     if (
@@ -93,7 +91,7 @@ def _as_multiply_add(mobility: Mobility, user: Instruction, use_count: int) -> l
         return None
     base = operation.base
     if base == _MIX:
-        return user.operands[1:7]
+        return _source(user, "src0") + _source(user, "src1") + _source(user, "src2")
     if operation.long_form is not operation or base not in ("V_FMA_F32", "V_MUL_F32", "V_ADD_F32", "V_SUB_F32"):
         return None
     if user.named("omod").value or not all(user.operands[index].is_register for index in operation.sources):

@@ -9,7 +9,7 @@ an access between them. Each access looks back at a few others: linear.
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import GcnOpcode
+from lanemask.amdgpu.isa.opcodes import LDS_PAIR_OFFSETS, LDS_STRIDE, GcnOpcode
 from lanemask.amdgpu.isa.registers import sgpr_class, vgpr_class
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.reordering import have_one_base, is_boundary, may_conflict, orders_memory
@@ -23,8 +23,6 @@ from lanemask.mir.registers import RegisterClass, sub_register
 
 _ACCESSES_SEARCHED: Final = 16
 _FARTHEST: Final = 96  # instructions, since a value lives the longer for it
-_OFFSET_COUNT: Final = 256
-_STRIDE: Final = 64  # elements, in the ST64 forms
 _MEMORY: Final = Trait.LOADS | Trait.STORES | Trait.SIDE_EFFECTS | Trait.CALL
 _LDS_PAIRS: Final[dict[Opcode, str]] = {
     opcode(f"DS_{verb}_B{bits}_gfx9"): f"DS_{verb}2{{}}_B{bits}_gfx9" for verb in ("READ", "WRITE") for bits in (32, 64)
@@ -105,8 +103,8 @@ class _Pairing:
     def _lds_pair(self, low: Instruction, high: Instruction, place: Instruction) -> tuple[Opcode, list[Operand]]:
         added = _rebase(low, high)
         step = _element_size(low)
-        is_strided = _offset(high) - added >= _OFFSET_COUNT * step
-        step *= _STRIDE if is_strided else 1
+        is_strided = _offset(high) - added >= LDS_PAIR_OFFSETS * step
+        step *= LDS_STRIDE if is_strided else 1
         address = self._base(place, added)
         if low.has(Trait.STORES):
             explicit = [address, _unkilled(low.named("data0")), _unkilled(high.named("data0"))]
@@ -175,8 +173,8 @@ def _rebase(first: Instruction, second: Instruction) -> int:
     low, high = min(_offset(first), _offset(second)), max(_offset(first), _offset(second))
     if low == high or low % size or high % size:
         return -1
-    reach, stride = _OFFSET_COUNT * size, _STRIDE * size
-    if low % stride == 0 and high % stride == 0 and high < _OFFSET_COUNT * stride:
+    reach, stride = LDS_PAIR_OFFSETS * size, LDS_STRIDE * size
+    if low % stride == 0 and high % stride == 0 and high < LDS_PAIR_OFFSETS * stride:
         return 0
     return low - low % reach if low // reach == high // reach else -1
 

@@ -12,6 +12,7 @@ then hold up. Linear.
 
 from typing import Final
 
+from lanemask.amdgpu.isa.constants import is_inline_integer
 from lanemask.amdgpu.isa.dual import DUAL_NUMBERS, ONLY_Y, clashing_position, dual_opcode, issues_pairs
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
 from lanemask.amdgpu.isa.processors import Feature
@@ -178,7 +179,7 @@ class _WideMoves(_Pairing):
             if not is_pair or SGPR_COUNT <= number < FIRST_VGPR or (source.flags | upper.flags) & Role.UNDEF:
                 return False
             source = physical(number, 2).use()
-        elif source.kind != Kind.IMMEDIATE or not -16 <= source.value <= 64 or upper.value != source.value >> 32:
+        elif source.kind != Kind.IMMEDIATE or not is_inline_integer(source.value) or upper.value != source.value >> 32:
             return False
         wide = opcode("V_MOV_B64_e32")
         kept.rewrite(wide, [physical(low.result.number, 2).operand(Role.DEF), source, *wide.implicit_wave64])

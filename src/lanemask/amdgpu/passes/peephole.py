@@ -1,11 +1,15 @@
 """What the passes that merge an instruction into its users have in common."""
 
+from typing import Final
+
 from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
 from lanemask.amdgpu.isa.registers import SCC
 from lanemask.amdgpu.reordering import is_boundary
 from lanemask.mir.mobility import may_be_read
 from lanemask.mir.model import Instruction, Operand, Role
 from lanemask.mir.opcodes import Accepts, Trait
+
+_LOW_HALVES: Final = 0x05040100
 
 
 def is_unmodified(instruction: Instruction, operation: GcnOpcode) -> bool:
@@ -20,6 +24,20 @@ def is_unmodified(instruction: Instruction, operation: GcnOpcode) -> bool:
         elif operand.is_register and not operand.register.is_virtual:
             return False
     return True
+
+
+def plain_operation(user: Instruction, producer: Instruction | None) -> str:
+    """The row's name, if `producer` is an unmodified operation in the user's block; else ""."""
+    if producer is None or producer.block is not user.block:
+        return ""
+    operation = producer.opcode
+    return operation.base if isinstance(operation, GcnOpcode) and is_unmodified(producer, operation) else ""
+
+
+def joins_low_halves(permute: Instruction) -> bool:
+    """Whether a V_PERM_B32 puts the low half of src0 above that of src1."""
+    selector = permute.named("src2")
+    return selector.is_immediate and selector.value == _LOW_HALVES
 
 
 def replace_sources(user: Instruction, operation: GcnOpcode, operands: list[Operand]) -> None:

@@ -6,6 +6,7 @@
 
 The end waits for the wave's stores, and meanwhile another wave can have the registers. That pays only if VGPRs limit
 occupancy. It also gives back the wave's scratch, to which no store may be pending, so a kernel with a stack keeps both.
+Needs the finished frame, and comes before the waits. Linear.
 """
 
 from typing import Final

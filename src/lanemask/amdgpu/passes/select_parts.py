@@ -13,8 +13,8 @@ from __future__ import annotations
 from typing import Final
 
 from lanemask.amdgpu.isa.constants import signed
-from lanemask.amdgpu.isa.opcodes import Extension, Format, GcnOpcode, Modifier, ValueType
-from lanemask.amdgpu.isa.registers import Bank
+from lanemask.amdgpu.isa.opcodes import Extension, Format, GcnOpcode, Modifier, Selection, ValueType, sources_of
+from lanemask.amdgpu.isa.registers import Bank, sgpr_class, vgpr_class
 from lanemask.amdgpu.isa.table import find_opcode, opcode
 from lanemask.amdgpu.operands import is_legal, reshaped
 from lanemask.amdgpu.passes.fold_operands.moves import constant_of
@@ -33,10 +33,6 @@ _SIGNED_FIELDS: Final = ("V_ASHRREV_I32", "V_BFE_I32")
 _MOVES_BYTES: Final = (_PERMUTE, "V_LSHRREV_B32", "V_LSHLREV_B32", "V_AND_B32", "V_BFE_U32")
 _PRODUCERS: Final = frozenset([*_MOVES_BYTES, *_SIGNED_FIELDS, _WIDEN])
 _ZERO_BYTE: Final = 12  # in V_PERM_B32's selector, where 0 to 3 are src1's bytes and 4 to 7 are src0's
-_WORD_0: Final = 4  # an SDWA selector; 0 to 3 are the bytes
-_WORD_1: Final = 5
-_DWORD: Final = 6
-_HALF_SELECTORS: Final = Modifier.OP_SEL | Modifier.OP_SEL_HIGH
 
 
 class _Shuffle:
@@ -78,7 +74,7 @@ class _Field(_Part):
         if (
             operation.long_form is operation
             and operation.base in _FROM_WORDS
-            and self.selector < _WORD_0
+            and self.selector < Selection.WORD_0
             and not self.is_signed
         ):
             return opcode(f"V_CVT_F32_UBYTE{self.selector}_e64")
@@ -92,8 +88,8 @@ class _Field(_Part):
             return True
         field = form.indices[slot.name + "_sel"]
         is_integer = slot.type in (ValueType.I16, ValueType.I32)
-        is_half = slot.type == ValueType.F16 and self.selector >= _WORD_0
-        if operands[field].value != _DWORD or not (is_integer or is_half):
+        is_half = slot.type == ValueType.F16 and self.selector >= Selection.WORD_0
+        if operands[field].value != Selection.DWORD or not (is_integer or is_half):
             return False
         operands[field] = immediate(self.selector)
         if is_integer:
@@ -114,7 +110,7 @@ class _Halves(_Part):
         if slot.type not in (ValueType.V2I16, ValueType.V2F16):
             return False
         old = operands[slot.modifiers].value
-        new = old & ~_HALF_SELECTORS
+        new = old & ~Modifier.HALF_SELECTORS
         for bit in (Modifier.OP_SEL, Modifier.OP_SEL_HIGH):
             new |= bit if self.is_high[1 if old & bit else 0] else 0
         operands[slot.modifiers] = immediate(new)
@@ -163,7 +159,7 @@ def _with_part(
         return None
     for name in ("dst_sel", "src0_sel", "src1_sel"):
         if name in form.indices and name not in operation.indices:
-            operands[form.indices[name]] = immediate(_DWORD)
+            operands[form.indices[name]] = immediate(Selection.DWORD)
     for index in form.sources:
         if operands[index].register is value:
             if operands[index].sub or not part.extract(form, operands, index):
@@ -183,7 +179,7 @@ def _part_of(instruction: Instruction, operation: GcnOpcode) -> _Part | None:
     source = shuffle.source_of(first)
     starts_half = first % 2 == 0 and second == first + 1
     if first != _ZERO_BYTE and third == fourth == _ZERO_BYTE and (starts_half or second == _ZERO_BYTE):
-        selector = _WORD_0 + first % 4 // 2 if starts_half else first % 4
+        selector = Selection.WORD_0 + first % 4 // 2 if starts_half else first % 4
         return _Field(source, selector, operation.base in _SIGNED_FIELDS)
     if starts_half and third % 2 == 0 and fourth == third + 1 and source.same_as(shuffle.source_of(third)):
         return _Halves(source, [first % 4 == 2, third % 4 == 2])
@@ -197,8 +193,8 @@ def _merge_widening(target: Subtarget, mobility: Mobility, widening: Instruction
     if operation.extension == Extension.SDWA:
         fields = [widening.named(name).value for name in ("src0_modifiers", "clamp", "omod", "dst_sel")]
         selector = widening.named("src0_sel").value
-        if fields == [0, 0, 0, _DWORD] and selector >= _WORD_0:
-            merge_widening(target, mobility, widening, half, selector == _WORD_1)
+        if fields == [0, 0, 0, Selection.DWORD] and selector >= Selection.WORD_0:
+            merge_widening(target, mobility, widening, half, selector == Selection.WORD_1)
     elif is_unmodified(widening, operation):
         shift = half.register.definition
         shuffle = None if shift is None or half.sub or shift.block is not widening.block else _shuffle_of(shift)
@@ -214,7 +210,7 @@ def _shuffle_of(instruction: Instruction) -> _Shuffle | None:
         return None
     if operation.base != _PERMUTE and operation.base != "V_AND_B32":
         return _shifted(instruction, operation) if is_unmodified(instruction, operation) else None
-    sources = [instruction.operands[index] for index in operation.sources]
+    sources = sources_of(instruction)
     if operation.base != _PERMUTE and constant_of(sources[0]) is not None:
         sources.reverse()
     constant = constant_of(sources[-1])
@@ -231,7 +227,7 @@ def _shuffle_of(instruction: Instruction) -> _Shuffle | None:
 
 def _shifted(instruction: Instruction, operation: GcnOpcode) -> _Shuffle | None:
     """Of a shift or a bit field, by whole bytes. A signed one's upper bytes count as zeros."""
-    sources = [instruction.operands[index] for index in operation.sources]
+    sources = sources_of(instruction)
     value, start, length = sources if len(sources) == 3 else [sources[1], sources[0], immediate(32)]
     if not start.is_immediate or not length.is_immediate or (start.value | length.value) % 8:
         return None
@@ -253,24 +249,25 @@ def _merge_shuffles(target: Subtarget, permute: Instruction, operation: GcnOpcod
         inner = _shuffle_of(producer)
         merged = None if inner is None else _composed(outer, joint, inner)
         if merged is not None:
-            selector = sum([pick << 8 * index for index, pick in enumerate(merged.picks)])
-            operands = [permute.operands[0], merged.high, merged.low, immediate(signed(selector, 32))]
-            operands += permute.operands[len(operands) :]
-            _replace_shuffle(target, permute, operation, operands)
+            _replace_shuffle(target, permute, operation, merged)
 
 
-def _replace_shuffle(target: Subtarget, permute: Instruction, operation: GcnOpcode, operands: list[Operand]) -> None:
-    """Where the encoding takes no literal, the new selector goes in an SGPR, as the old one did."""
-    selector, old = operands[3], permute.operands[3]
-    if old.is_register:
-        operands[3] = old
+def _replace_shuffle(target: Subtarget, permute: Instruction, operation: GcnOpcode, shuffle: _Shuffle) -> None:
+    """Where the encoding takes no literal, the new selector goes in a register, as the old one did."""
+    high_at, low_at, selector_at = operation.sources
+    selector = immediate(signed(sum([pick << 8 * index for index, pick in enumerate(shuffle.picks)]), 32))
+    operands = permute.operands.copy()
+    old = operands[selector_at]
+    operands[high_at], operands[low_at] = shuffle.high, shuffle.low
+    operands[selector_at] = old if old.is_register else selector
     if not is_legal(target, operation, operands):
         return
     if old.is_register:
-        register = permute.block.function.new_register(old.register.register_class)
-        move = opcode("S_MOV_B32" if register.register_class.bank == Bank.SGPR else "V_MOV_B32_e32")
+        is_scalar = old.register.register_class.bank == Bank.SGPR
+        register = permute.block.function.new_register(sgpr_class(1) if is_scalar else vgpr_class(1))
+        move = opcode("S_MOV_B32" if is_scalar else "V_MOV_B32_e32")
         permute.block.emit(permute, move, [register.operand(Role.DEF), selector])
-        operands[3] = register.use()
+        operands[selector_at] = register.use()
     replace_sources(permute, operation, operands)
 
 

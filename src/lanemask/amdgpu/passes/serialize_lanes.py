@@ -9,7 +9,7 @@ Such operands are a callee's address, and a buffer access's descriptor and scala
                                    br (%g == %f), %done, %turn
 
 The call must stay inside the loop, where %g is uniform, so no pass that simplifies branches may follow this one.
-One walk, and uniformity in a function that accesses a buffer.
+Needs legal IR, and leaves loops for the structurizer. One walk, and uniformity in a function that accesses a buffer.
 """
 
 from typing import Final

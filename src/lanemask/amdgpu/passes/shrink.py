@@ -3,13 +3,13 @@
     $vgpr0 = V_FMA_F32_e64 0, $vgpr1, 0, $sgpr0, 0, $vgpr0, 0, 0    =>    $vgpr0 = V_FMAC_F32_e32 $sgpr0, $vgpr1, $vgpr0
 
 That encoding has no modifiers, takes a VGPR as its second source, and keeps lane masks in `vcc`. From gfx11 on, its
-16-bit operands reach only the first 128 VGPRs. One walk.
+16-bit operands reach only the first 128 VGPRs. So it needs physical registers. One walk.
 """
 
 from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Format, GcnOpcode, ValueType
-from lanemask.amdgpu.isa.registers import FIRST_VGPR
+from lanemask.amdgpu.isa.registers import FIRST_VGPR, SHORT_HALF_VGPRS
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.operands import commuted, is_legal, reshaped
 from lanemask.amdgpu.target import Subtarget, subtarget_of
@@ -55,7 +55,7 @@ def _shrink(target: Subtarget, instruction: Instruction, operation: GcnOpcode, o
 
 def _is_within_reach(operation: GcnOpcode, operands: list[Operand]) -> bool:
     for index, slot in enumerate(operation.gcn_slots):
-        if slot.is_low_128 and operands[index].register.number >= FIRST_VGPR + 128:
+        if slot.is_low_128 and operands[index].register.number >= FIRST_VGPR + SHORT_HALF_VGPRS:
             return False
     return True
 

@@ -5,7 +5,8 @@
 
 Each work-item of the largest workgroup gets a copy. An object moves if its address goes only to accesses, and if LDS
 still leaves the kernel half of the SIMD's waves, or all that it had. A kernel with dynamic LDS, whose size only the
-launch knows, is left alone. Smaller objects go first. Linear.
+launch knows, is left alone. Smaller objects go first. Needs no constant expressions, which could hide a use of LDS.
+Linear.
 """
 
 from typing import Final

@@ -9,7 +9,8 @@ only the later ones are left. Scalar loads and flat accesses finish in any order
 helps. A callee waits for its caller's loads, and for its own before it returns. Memory is waited for as a register
 is, where two units could reach it out of order: LDS that a vector load fills, and what a scalar load reads.
 
-A forward data-flow problem over the blocks; a loop's blocks are usually visited twice. Nothing may move afterwards.
+Needs physical registers and the memory model's soft waits, and leaves only real ones; nothing may move afterwards.
+A forward data-flow problem over the blocks, in which a loop's blocks are usually visited twice.
 """
 
 from typing import Final
@@ -42,8 +43,6 @@ _UNLISTED_COUNTERS: Final = {  # of what is no access
     "S_BARRIER_SIGNAL_ISFIRST_IMM": Counter.SCALAR,
     "S_BARRIER_SIGNAL_ISFIRST_M0": Counter.SCALAR,
 }
-# A load that arrived after one of these would put an old line back.
-_INVALIDATIONS: Final = ("BUFFER_GL0_INV", "BUFFER_GL1_INV", "BUFFER_WBINVL1", "BUFFER_WBINVL1_VOL")
 _NO_WAITS: Final = no_waits()
 
 
@@ -114,14 +113,14 @@ class _Inserter(ForwardFlow):
         self._wait(None)
 
     def _step(self, instruction: Instruction, operation: GcnOpcode) -> None:
-        if operation.base.startswith("S_WAIT"):
+        if operation.has(Fact.WAITS):
             self._pass_wait(instruction, operation)
             return
         if operation.traits & Trait.META:
             return
         kinds = operation.counters or _UNLISTED_COUNTERS.get(operation.base, 0)
         self._ask_for_registers(instruction, kinds == Counter.LOAD and not self.counters.are_split)
-        if operation.base in _INVALIDATIONS:
+        if operation.has(Fact.DROPS_LINES):  # a load that arrived later would put an old line back
             self._ask(LOADS, 0)
         if operation.unit & (Unit.DS | Unit.FLAT):
             self._ask_for(LOADS, _FILLED_LDS, 1)

@@ -145,25 +145,33 @@ def select_choice(select: Selector, instruction: Instruction) -> None:
 
 def _choose_by_bit(select: Selector, choice: Instruction) -> bool:
     """A word if a bit is set and else 0 is that bit, spread over a word, and the word. It takes no lane mask."""
-    test = produced_by(choice.operands[0], Op.ICMP)
+    condition, if_true, if_false = choice.operands
+    test = produced_by(condition, Op.ICMP)
     if test is None or test.use_count > 1 or test.block is not choice.block or choice.type.bits not in (8, 16, 32):
         return False
-    value, bound = test.operands
-    masking = produced_by(value, Op.AND) if is_constant(bound, 0) else None
-    bit, holds_if_set = value.type.bits - 1, test.variant == Predicate.SLT or test.variant == Predicate.NE
-    if masking is not None and (test.variant == Predicate.EQ or test.variant == Predicate.NE):
-        value, mask = masking.operands
-        if not isinstance(mask, Constant) or mask.bits.bit_count() != 1:
-            return False
-        bit = mask.bits.bit_length() - 1
-    elif not is_constant(bound, 0 if holds_if_set else -1) or test.variant not in (Predicate.SLT, Predicate.SGT):
+    value, bit = _tested_bit(test)
+    holds_if_set = test.variant == Predicate.SLT or test.variant == Predicate.NE
+    if bit < 0 or value.type.bits < 8 or not is_constant(if_false if holds_if_set else if_true, 0):
         return False
-    kept, zero = choice.operands[1 if holds_if_set else 2], choice.operands[2 if holds_if_set else 1]
-    if not is_constant(zero, 0) or value.type.bits < 8 or not in_vgpr(select.parts(value)[bit // 32]):
+    part = select.parts(value)[bit // 32]
+    if not in_vgpr(part):
         return False
-    spread = words.extract_bits(select, select.parts(value)[bit // 32], bit % 32, 1, True)
-    select.define_word(choice, words.and_(select, spread, select.part(kept)))
+    spread = words.extract_bits(select, part, bit % 32, 1, True)
+    select.define_word(choice, words.and_(select, spread, select.part(if_true if holds_if_set else if_false)))
     return True
+
+
+def _tested_bit(test: Instruction) -> tuple[Value, int]:
+    """The value and its one bit that decides `a < 0`, `a > -1`, or whether `a & 2**n` is 0. Else the bit is -1."""
+    value, bound = test.operands
+    if test.variant == Predicate.SLT or test.variant == Predicate.SGT:
+        is_sign_test = is_constant(bound, 0 if test.variant == Predicate.SLT else -1)
+        return value, value.type.bits - 1 if is_sign_test else -1
+    masking = produced_by(value, Op.AND)
+    if masking is None or test.variant not in (Predicate.EQ, Predicate.NE) or not is_constant(bound, 0):
+        return value, -1
+    value, mask = masking.operands
+    return value, mask.bits.bit_length() - 1 if isinstance(mask, Constant) and mask.bits.bit_count() == 1 else -1
 
 
 def choose(select: Selector, condition: Value, if_true: list[Operand], if_false: list[Operand]) -> list[Operand]:

@@ -13,7 +13,7 @@ from lanemask.amdgpu.select import words
 from lanemask.amdgpu.select.addresses import offset_global_address
 from lanemask.amdgpu.select.arguments import constant_argument
 from lanemask.amdgpu.select.atomics import sized_operation
-from lanemask.amdgpu.select.emitter import ONE, UNDEFINED, ZERO, is_word, parts_of, word
+from lanemask.amdgpu.select.emitter import ONE, ZERO, is_word, parts_of, word
 from lanemask.amdgpu.select.memory import DWORDS, NARROW
 from lanemask.amdgpu.select.selector import Selector, Upper, produced_by
 from lanemask.ir import types
@@ -67,7 +67,7 @@ def select_load(select: Selector, call: Instruction) -> None:
 
 def select_store(select: Selector, call: Instruction) -> None:
     place, value = _place(select, call, 1), call.operands[0]
-    parts = [ZERO if part is UNDEFINED else part for part in select.parts(value)]
+    parts = select.defined_parts(value)
     start = 0
     for operation, size in _pieces(select, call, value.type, "STORE_"):
         data = select.vgprs(parts[start // 4 : (start + size + 3) // 4])
@@ -84,9 +84,8 @@ def select_atomic(select: Selector, call: Instruction) -> None:
         raise _unsupported(call, call.type)
     data = select.vgprs([part for value in call.operands[:count] for part in select.parts(value)])
     returns = call.use_count > 0 or operation == "CSUB"  # which works only when it returns
-    policy = cache_policy(select, place.policy) & ~(
-        Cache.GLC if select.target.generation >= 12 else Cache.GLC | Cache.DLC
-    )
+    ignored = Cache.GLC if select.target.generation >= 12 else Cache.GLC | Cache.DLC
+    policy = cache_policy(select, place.policy) & ~ignored
     fields = {"vdata": data, "vdata_in": data, "cpol": immediate(policy | Cache.GLC * returns)}
     emitted = _emit(select, call, place, "ATOMIC_" + name, 0, fields, "_RTN" if returns else "")
     emitted.accesses = _access(place, Access.LOAD | Access.STORE, size)

@@ -25,7 +25,7 @@ def select_freeze(select: Selector, instruction: Instruction) -> None:
         booleans.set_scc(select, instruction.operands[0])  # an undefined mask need not agree between its lanes
         select.define_word(instruction, booleans.mask_from_scc(select))
         return
-    select.define(instruction, [ZERO if part is UNDEFINED else part for part in select.parts(instruction.operands[0])])
+    select.define(instruction, select.defined_parts(instruction.operands[0]))
 
 
 def select_truncation(select: Selector, instruction: Instruction) -> None:

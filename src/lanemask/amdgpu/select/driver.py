@@ -1,5 +1,8 @@
 """`amdgpu-isel`: one walk over each function's blocks, in order, with a rule for each opcode.
 
+    %a = add i32 %uniform, 1          =>    %1:sreg_32 = S_ADD_I32 %0, 1
+    %b = add i32 %divergent, %a             %3:vgpr_32 = V_ADD_U32_e64 %2, %1, 0
+
 Needs legal, structured IR. Leaves SSA machine IR in which every operand is legal. An operation is scalar if its
 operands are constants or SGPRs and the scalar unit has it; uniformity decides only for phis, branches, selects and
 loads. A rule may read through an operand to what computed it, and code that this leaves unused is swept at the end.

@@ -149,6 +149,10 @@ class Emitter:
             return part
         return self.compute(opcode("V_MOV_B32_e32"), vgpr_class(1), [part])
 
+    def kept_vgpr(self, old: Operand) -> Operand:
+        """For an instruction that leaves some lanes or bytes of its result as they were."""
+        return self.undefined(True) if old is UNDEFINED else self.to_vgpr(old)
+
     def to_scalar(self, part: Operand) -> Operand:
         """A constant or an SGPR for a part that is the same in all active lanes."""
         return self.compute(opcode("V_READFIRSTLANE_B32"), sgpr_class(1), [part]) if in_vgpr(part) else part

@@ -8,6 +8,7 @@ from lanemask.amdgpu.select import booleans, words
 from lanemask.amdgpu.select.emitter import ALL_ONES, ZERO, in_vgpr, parts_of, word
 from lanemask.amdgpu.select.packed import select_packed_floats
 from lanemask.amdgpu.select.selector import Comparison, Selector, produced_by
+from lanemask.core.errors import Error
 from lanemask.ir import types
 from lanemask.ir.model import Argument, Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
@@ -247,7 +248,7 @@ def _emit(select: Selector, name: str, values: list[Value], modifiers: list[int]
 
 def _checked(select: Selector, name: str, type: Type) -> str:
     if not select.target.has_opcode(name):
-        raise select.refuse(f"{select.target.processor} has no instruction for this operation on {type}")
+        raise _lacking(select, type)
     return name
 
 
@@ -270,5 +271,9 @@ def _sign_bits(type: Type) -> int:
 def _suffix(select: Selector, type: Type) -> str:
     suffix = _SUFFIXES.get(type)
     if suffix is None:
-        raise select.refuse(f"{select.target.processor} has no instruction for this operation on {type}")
+        raise _lacking(select, type)
     return suffix
+
+
+def _lacking(select: Selector, type: Type) -> Error:
+    return select.refuse(f"{select.target.processor} has no instruction for this operation on {type}")

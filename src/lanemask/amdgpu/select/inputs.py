@@ -16,6 +16,7 @@ from lanemask.amdgpu.select import pairs, words
 from lanemask.amdgpu.select.emitter import ZERO, parts_of, word
 from lanemask.amdgpu.select.memory import DWORDS
 from lanemask.amdgpu.select.selector import Selector
+from lanemask.ir.layout import align_up
 from lanemask.ir.target import Space
 from lanemask.mir.frame import Access, MemoryAccess
 from lanemask.mir.model import Operand, Register, immediate
@@ -192,7 +193,7 @@ def _load_arguments(select: Selector, layout: KernargLayout) -> None:
     """The arguments that `amdgpu-lower-kernel-arguments` left, which are whole words, in few wide loads."""
     used = [placed for placed in layout.arguments if placed.argument.use_count]
     wanted = [index for placed in used for index in range(placed.offset // 4, (placed.offset + placed.size) // 4)]
-    limit = -(-layout.size // 4 // _KERNARG_PADDING) * _KERNARG_PADDING
+    limit = align_up(layout.size // 4, _KERNARG_PADDING)
     loaded: dict[int, Operand] = {}
     widths = _LOAD_WIDTHS if scalar_register_limit(select.target, select.source) >= _ROOMY_SGPRS else _LOAD_WIDTHS[:2]
     for position, first in enumerate(wanted):

@@ -3,8 +3,8 @@
 from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Modifier
-from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import M0
+from lanemask.amdgpu.operands import is_compared_in
 from lanemask.amdgpu.select import booleans, floats
 from lanemask.amdgpu.select.arguments import constant_argument
 from lanemask.amdgpu.select.emitter import UNDEFINED, ZERO, in_vgpr, parts_of, word
@@ -13,17 +13,12 @@ from lanemask.ir.model import Instruction
 from lanemask.ir.opcodes import Predicate
 from lanemask.mir.model import Operand, immediate
 
-# LLVM's numbers for the predicates of `llvm.amdgcn.icmp`, from 32 on.
+_FIRST_INTEGER_PREDICATE: Final = 32  # as LLVM numbers them for `llvm.amdgcn.icmp`, in this order
 _INTEGER_PREDICATES: Final = (
     Predicate.EQ, Predicate.NE, Predicate.UGT, Predicate.UGE, Predicate.ULT, Predicate.ULE,
     Predicate.SGT, Predicate.SGE, Predicate.SLT, Predicate.SLE,
 )  # fmt: skip
 _DPP_FIELDS: Final = (("dpp_ctrl", 0x1FF), ("row_mask", 15), ("bank_mask", 15), ("bound_ctrl", 1))
-_DPP_WITHIN_ROWS: Final = frozenset([*range(0x100), *range(0x101, 0x110), *range(0x111, 0x120), *range(0x121, 0x130)])
-_DPP_MIRRORS: Final = (0x140, 0x141)
-_DPP_ACROSS_ROWS: Final = (0x130, 0x134, 0x138, 0x13C, 0x142, 0x143)  # they ended with gfx9
-_DPP_SHARE: Final = 0x15  # with a lane in the last digit
-_DPP_XOR: Final = 0x16
 
 
 def select_read_first_lane(select: Selector, call: Instruction) -> None:
@@ -41,7 +36,7 @@ def select_write_lane(select: Selector, call: Instruction) -> None:
     parts = []
     for index, old in enumerate(select.parts(call.operands[2])):
         value = select.to_sgpr(select.parts(call.operands[0])[index])
-        operands = {"src0": value, "src1": lane, "vdst_in": _kept(select, old)}
+        operands = {"src0": value, "src1": lane, "vdst_in": select.kept_vgpr(old)}
         if not lane.is_immediate and select.target.constant_bus_limit(select.operation("V_WRITELANE_B32")) == 1:
             select.copy_to(M0, lane)  # which does not count as a scalar source here
             operands["src1"] = M0.use()
@@ -50,27 +45,22 @@ def select_write_lane(select: Selector, call: Instruction) -> None:
 
 
 def select_ballot(select: Selector, call: Instruction) -> None:
-    condition = call.operands[0]
-    mask = select.part(condition)
-    # A vector comparison clears the bits of inactive lanes itself.
-    definition = mask.register.definition
-    if definition is None or definition.block is not select.block or not definition.opcode.name.startswith("V_CMP_"):
-        mask = booleans.active_lanes(select, mask)
-    _define_mask(select, call, mask)
+    mask = select.part(call.operands[0])
+    _define_mask(select, call, mask if is_compared_in(mask, select.block) else booleans.active_lanes(select, mask))
 
 
 def select_lane_comparison(select: Selector, call: Instruction) -> None:
     """`llvm.amdgcn.icmp` and `fcmp`, which are ballots of a comparison."""
     left, right = call.operands[0], call.operands[1]
     number = constant_argument(call, 2)
-    is_float = left.type.is_float
-    if not (0 <= number < 16 if is_float else 32 <= number < 42):
+    is_float, position = left.type.is_float, number - _FIRST_INTEGER_PREDICATE
+    if not (number <= Predicate.TRUE if is_float else 0 <= position < len(_INTEGER_PREDICATES)):
         select.define(call, [UNDEFINED] * select.part_count(call.type))  # as LLVM has it for any other number
         return
     if is_float:
         mask = floats.compare(select, number, left, right)
     else:
-        mask = booleans.compare_values(select, _INTEGER_PREDICATES[number - 32], left, right, None)
+        mask = booleans.compare_values(select, _INTEGER_PREDICATES[position], left, right, None)
     _define_mask(select, call, booleans.active_lanes(select, mask))
 
 
@@ -102,18 +92,15 @@ def select_dpp(select: Selector, call: Instruction) -> None:
     parts = []
     for index, part in enumerate(select.parts(call.operands[source])):
         old = UNDEFINED if writes_all else select.parts(call.operands[0])[index]
-        operands = {"old": _kept(select, old), "src0": select.to_vgpr(part)}
+        operands = {"old": select.kept_vgpr(old), "src0": select.to_vgpr(part)}
         parts.append(select.by_name("V_MOV_B32_dpp", operands | controls).result.use())
     select.define(call, parts)
 
 
 def _has_dpp_control(select: Selector, control: int) -> bool:
-    is_rdna = select.target.generation >= 10
-    if control in _DPP_ACROSS_ROWS:
-        return not is_rdna
-    if control >> 4 == _DPP_SHARE:
-        return is_rdna or select.target.has(Feature.ALIGNED_TUPLES)
-    return control in _DPP_WITHIN_ROWS or control in _DPP_MIRRORS or (is_rdna and control >> 4 == _DPP_XOR)
+    from lanemask.amdgpu.isa.syntax import QUAD_PERMUTATIONS, dpp_controls  # few modules have DPP
+
+    return control < QUAD_PERMUTATIONS or control in dpp_controls(select.target.generation)
 
 
 def select_dpp8(select: Selector, call: Instruction) -> None:
@@ -143,7 +130,7 @@ def _permute_rows(select: Selector, call: Instruction, name: str, controls: dict
     parts = []
     for index, part in enumerate(select.parts(call.operands[1])):
         old = UNDEFINED if sum(flags) else select.parts(call.operands[0])[index]
-        operands = {"vdst_in": _kept(select, old), "src0": select.to_vgpr(part)}
+        operands = {"vdst_in": select.kept_vgpr(old), "src0": select.to_vgpr(part)}
         parts.append(select.by_name(name, operands | controls).result.use())
     select.define(call, parts)
 
@@ -155,11 +142,6 @@ def select_swap_halves(select: Selector, call: Instruction) -> None:
     if select.target.wave_size == 64:
         parts = [select.by_name("V_PERMLANE64_B32", {"src0": select.to_vgpr(part)}).result.use() for part in parts]
     select.define(call, parts)
-
-
-def _kept(select: Selector, old: Operand) -> Operand:
-    """The VGPR whose lanes stay where an instruction does not write them."""
-    return select.undefined(True) if old is UNDEFINED else select.to_vgpr(old)
 
 
 def _define_mask(select: Selector, call: Instruction, mask: Operand) -> None:

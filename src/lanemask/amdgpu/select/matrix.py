@@ -8,14 +8,12 @@ from typing import Final
 
 from lanemask.amdgpu.isa.matrix import ELEMENT_BITS, MatrixShape
 from lanemask.amdgpu.isa.matrix_intrinsics import matrix_opcode
-from lanemask.amdgpu.isa.opcodes import Format, GcnOpcode, Modifier, ValueType
-from lanemask.amdgpu.isa.registers import vgpr_class
+from lanemask.amdgpu.isa.opcodes import Format, GcnOpcode, Modifier, Selection, ValueType
 from lanemask.amdgpu.select.arguments import bounded_argument, constant_argument, short_name
-from lanemask.amdgpu.select.emitter import ALL_ONES, UNDEFINED, ZERO, in_vgpr, parts_of
+from lanemask.amdgpu.select.emitter import ALL_ONES, ZERO, in_vgpr, parts_of
 from lanemask.amdgpu.select.selector import Selector
 from lanemask.ir.model import Instruction
 from lanemask.mir.model import Operand, immediate
-from lanemask.mir.opcodes import IMPLICIT_DEF
 
 MATRIX_FAMILIES: Final = ("llvm.amdgcn.mfma.", "llvm.amdgcn.smfmac.", "llvm.amdgcn.wmma.", "llvm.amdgcn.swmmac.")
 _DOT_PRODUCTS: Final = {
@@ -41,7 +39,6 @@ _FIELD_LIMITS: Final = {"cbsz": 7, "abid": 15, "blgp": 7, "clamp": 1}
 _PLAIN: Final = immediate(Modifier.OP_SEL_HIGH)  # the modifiers of a packed source that has none
 _SIGNED: Final = immediate(Modifier.OP_SEL_HIGH | Modifier.NEG)
 _HIGH: Final = immediate(Modifier.OP_SEL_HIGH | Modifier.OP_SEL)
-_SDWA_HIGH_HALF: Final = 5
 
 
 def select_matrix_product(select: Selector, call: Instruction) -> None:
@@ -141,7 +138,7 @@ def _select_widening(select: Selector, call: Instruction) -> None:
     source = source if in_vgpr(source) else select.to_sgpr(source)
     is_pair = call.type.is_vector
     if select.target.has_opcode(name + "_sdwa"):
-        selector = immediate(_SDWA_HIGH_HALF if is_pair else part)
+        selector = immediate(Selection.WORD_1 if is_pair else part)
         emitted = select.by_name(name + ("_sdwa" if part else "_e32"), {"src0": source, "src0_sel": selector})
     elif is_pair:
         emitted = select.vector_instruction(name + "_fake16_e64", [source], [Modifier.OP_SEL * part])
@@ -156,7 +153,7 @@ def _select_narrowing(select: Selector, call: Instruction) -> None:
     is_pair = ".pk." in call.intrinsic
     newer = name + ("_fake16_e64" if is_pair else "_gfx12_e64")
     old = select.part(call.operands[2])
-    old = select.compute(IMPLICIT_DEF, vgpr_class(1), []) if old is UNDEFINED else select.to_vgpr(old)
+    old = select.kept_vgpr(old)
     sources = [select.part(call.operands[0]), select.part(call.operands[1])]
     emitted = select.vector_instruction(newer if select.target.has_opcode(newer) else name + "_e64", sources)
     indices = emitted.opcode.indices

@@ -5,13 +5,13 @@ from typing import Final
 from lanemask.amdgpu.abi import CONSTANT_SPACES
 from lanemask.amdgpu.convention import STACK_ALIGNMENT
 from lanemask.amdgpu.function_info import info_of
-from lanemask.amdgpu.isa.opcodes import Unit
+from lanemask.amdgpu.isa.opcodes import LDS_PAIR_OFFSETS, Unit
 from lanemask.amdgpu.isa.registers import M0, sgpr_class
 from lanemask.amdgpu.passes.memory_model import fence_operands
 from lanemask.amdgpu.select import words
 from lanemask.amdgpu.select.addresses import Address, scalar_address, stack_shift, vector_address
 from lanemask.amdgpu.select.casts import wanted_extension
-from lanemask.amdgpu.select.emitter import UNDEFINED, ZERO, any_in_vgpr, parts_of, word
+from lanemask.amdgpu.select.emitter import any_in_vgpr, parts_of, word
 from lanemask.amdgpu.select.selector import Selector, Upper
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Argument, Instruction, Variable
@@ -57,7 +57,7 @@ def load_from(select: Selector, address: Address, size: int, align: int, is_sign
 def select_store(select: Selector, store: Instruction) -> None:
     value = store.operands[0]
     size = select.layout.store_size(value.type)
-    parts = [ZERO if part is UNDEFINED else part for part in select.parts(value)]
+    parts = select.defined_parts(value)
     emitted = store_to(select, vector_address(select, store), parts, size, store.align)
     emitted.accesses = select.access(store, Access.STORE, size)
 
@@ -133,12 +133,12 @@ def _is_paired(size: int, align: int) -> bool:
 
 
 def _pair_offsets(select: Selector, address: Address, element: int) -> None:
-    """The two offsets of DS_READ2 and DS_WRITE2 count elements, in eight bits."""
+    """The two offsets of DS_READ2 and DS_WRITE2 count elements."""
     operands = address.operands
     constant = operands["offset"].value
     first = constant // element
-    if constant % element or first > 254:
-        first = 0 if constant % element else first % 128
+    if constant % element or first + 1 >= LDS_PAIR_OFFSETS:
+        first = 0 if constant % element else first % (LDS_PAIR_OFFSETS // 2)
         operands["addr"] = words.add(select, operands["addr"], word(constant - first * element))
     operands["offset0"], operands["offset1"] = immediate(first), immediate(first + 1)
 

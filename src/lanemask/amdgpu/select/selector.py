@@ -85,6 +85,10 @@ class Selector(Emitter):
             return self._address_of(value)
         return self._member_parts(value)
 
+    def defined_parts(self, value: Value) -> list[Operand]:
+        """With 0 for each part that is undefined, so that every reader gets the same bits."""
+        return [ZERO if part is UNDEFINED else part for part in self.parts(value)]
+
     def part(self, value: Value) -> Operand:
         """The lowest part."""
         return self.parts(value)[0]

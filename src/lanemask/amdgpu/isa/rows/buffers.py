@@ -116,10 +116,10 @@ BUFFER_STORE_FORMAT_D16_X    =1                      00c 084 00c 00c  store=2 gf
 BUFFER_STORE_FORMAT_D16_XY   =1                      00d 085 00d 00d  store=4 gfx11=buffer_store_d16_format_xy
 BUFFER_STORE_FORMAT_D16_XYZ  =2                      00e 086 00e 00e  store=6 gfx11=buffer_store_d16_format_xyz
 BUFFER_STORE_FORMAT_D16_XYZW =2                      00f 087 00f 00f  store=8 gfx11=buffer_store_d16_format_xyzw
-BUFFER_GL0_INV                                         - 071 02b   -  effects $exec | =
-BUFFER_GL1_INV                                         - 072 02c   -  effects $exec | =
-BUFFER_WBINVL1                                       03e   -   -   -  effects $exec needs=l1-invalidate | =
-BUFFER_WBINVL1_VOL                                   03f   -   -   -  effects $exec needs=l1-invalidate | =
+BUFFER_GL0_INV                                         - 071 02b   -  effects invalidates $exec | =
+BUFFER_GL1_INV                                         - 072 02c   -  effects invalidates $exec | =
+BUFFER_WBINVL1                                       03e   -   -   -  effects invalidates $exec needs=l1-invalidate | =
+BUFFER_WBINVL1_VOL                                   03f   -   -   -  effects invalidates $exec needs=l1-invalidate | =
 BUFFER_INV                                           029   -   -   -  effects $exec | = cpol
 BUFFER_WBL2                                          028   -   -   -  effects $exec | = cpol
 BUFFER_ATOMIC_PK_ADD_BF16    1=1                       -   -   - 05a  atomic=4

@@ -29,13 +29,13 @@ DS_WRITE_B128                =4                      0df 0df 0df 0df  store=16 g
 DS_WRITE_B8_D16_HI           =1                      054 0a0 0a0 0a0  store=1 high gfx11=ds_store_b8_d16_hi
 DS_WRITE_B16_D16_HI          =1                      055 0a1 0a1 0a1  store=2 high gfx11=ds_store_b16_d16_hi
 DS_READ2_B32                 2=                      037 037 037 037  load=4 pair gfx11=ds_load_2addr_b32
-DS_READ2ST64_B32             2=                      038 038 038 038  load=4 pair gfx11=ds_load_2addr_stride64_b32
+DS_READ2ST64_B32             2=                      038 038 038 038  load=4 pair strided gfx11=ds_load_2addr_stride64_b32
 DS_WRITE2_B32                =1,1                    00e 00e 00e 00e  store=4 pair gfx11=ds_store_2addr_b32
-DS_WRITE2ST64_B32            =1,1                    00f 00f 00f 00f  store=4 pair gfx11=ds_store_2addr_stride64_b32
+DS_WRITE2ST64_B32            =1,1                    00f 00f 00f 00f  store=4 pair strided gfx11=ds_store_2addr_stride64_b32
 DS_READ2_B64                 4=                      077 077 077 077  load=8 pair gfx11=ds_load_2addr_b64
-DS_READ2ST64_B64             4=                      078 078 078 078  load=8 pair gfx11=ds_load_2addr_stride64_b64
+DS_READ2ST64_B64             4=                      078 078 078 078  load=8 pair strided gfx11=ds_load_2addr_stride64_b64
 DS_WRITE2_B64                =2,2                    04e 04e 04e 04e  store=8 pair gfx11=ds_store_2addr_b64
-DS_WRITE2ST64_B64            =2,2                    04f 04f 04f 04f  store=8 pair gfx11=ds_store_2addr_stride64_b64
+DS_WRITE2ST64_B64            =2,2                    04f 04f 04f 04f  store=8 pair strided gfx11=ds_store_2addr_stride64_b64
 DS_ADD_U32                   =1                      000 000 000 000  atomic=4
 DS_ADD_RTN_U32               1=1                     020 020 020 020  atomic=4
 DS_SUB_U32                   =1                      001 001 001 001  atomic=4
@@ -78,7 +78,7 @@ DS_CMPSTORE_F32              =1,1                      -   - 011   -  atomic=4
 DS_CMPSTORE_RTN_F32          1=1,1                     -   - 031   -  atomic=4
 DS_WRXCHG_RTN_B32            1=1                     02d 02d 02d 02d  atomic=4 gfx11=ds_storexchg_rtn_b32
 DS_WRXCHG2_RTN_B32           2=1,1                   02e 02e 02e 02e  atomic=4 pair gfx11=ds_storexchg_2addr_rtn_b32
-DS_WRXCHG2ST64_RTN_B32       2=1,1                   02f 02f 02f 02f  atomic=4 pair gfx11=ds_storexchg_2addr_stride64_rtn_b32
+DS_WRXCHG2ST64_RTN_B32       2=1,1                   02f 02f 02f 02f  atomic=4 pair strided gfx11=ds_storexchg_2addr_stride64_rtn_b32
 DS_ADD_U64                   =2                      040 040 040 040  atomic=8
 DS_ADD_RTN_U64               2=2                     060 060 060 060  atomic=8
 DS_SUB_U64                   =2                      041 041 041 041  atomic=8
@@ -121,7 +121,7 @@ DS_CMPSTORE_F64              =2,2                      -   - 051   -  atomic=8
 DS_CMPSTORE_RTN_F64          2=2,2                     -   - 071   -  atomic=8
 DS_WRXCHG_RTN_B64            2=2                     06d 06d 06d 06d  atomic=8 gfx11=ds_storexchg_rtn_b64
 DS_WRXCHG2_RTN_B64           4=2,2                   06e 06e 06e 06e  atomic=8 pair gfx11=ds_storexchg_2addr_rtn_b64
-DS_WRXCHG2ST64_RTN_B64       4=2,2                   06f 06f 06f 06f  atomic=8 pair gfx11=ds_storexchg_2addr_stride64_rtn_b64
+DS_WRXCHG2ST64_RTN_B64       4=2,2                   06f 06f 06f 06f  atomic=8 pair strided gfx11=ds_storexchg_2addr_stride64_rtn_b64
 DS_WRAP_RTN_B32              1=1,1                   034 034 034   -  atomic=4
 DS_CONDXCHG32_RTN_B64        2=2                     07e 07e 07e 07e  atomic=8
 DS_PERMUTE_B32                                       03e 0b2 0b2 0b2  lanes $exec | vdst:data.1 = addr:v.1 data0:data.1 offset

@@ -42,9 +42,9 @@ V_PACK_B32_F16               i32=f16,f16             2a0 311 311 311  opsel
 V_CVT_PKNORM_I16_F16         i32=f16,f16             299 312 312 312  opsel gfx11=v_cvt_pk_norm_i16_f16
 V_CVT_PKNORM_U16_F16         i32=f16,f16             29a 313 313 313  opsel gfx11=v_cvt_pk_norm_u16_f16
 V_CVT_PK_U8_F32              i32=f32,i32,i32         1dd 15e 226 226
-V_MUL_LO_U32                 i32=i32,i32             285 169 32c 32c  commutes plain
-V_MUL_HI_U32                 i32=i32,i32             286 16a 32d 32d  commutes plain
-V_MUL_HI_I32                 i32=i32,i32             287 16c 32e 32e  commutes plain
+V_MUL_LO_U32                 i32=i32,i32             285 169 32c 32c  commutes plain slow
+V_MUL_HI_U32                 i32=i32,i32             286 16a 32d 32d  commutes plain slow
+V_MUL_HI_I32                 i32=i32,i32             287 16c 32e 32e  commutes plain slow
 V_ADD_I32                    i32=i32,i32             29c 37f 326 326  commutes clamp gfx10=v_add_nc_i32
 V_SUB_I32                    i32=i32,i32             29d 376 325 325  clamp gfx10=v_sub_nc_i32
 V_MAD_I32_I24                i32=i32,i32,i32         1c2 142 20a 20a  commutes clamp
@@ -77,8 +77,8 @@ V_ALIGNBIT_B32_opsel         i32=i32,i32,i32         1ce 14e   x   x  opsel
 V_ALIGNBYTE_B32_opsel        i32=i32,i32,i32         1cf 14f   x   x  opsel
 V_ALIGNBIT_B32               i32=i32,i32,i32         1ce   x 216 216  halves=i32=i32,i32,i16 opsel16
 V_ALIGNBYTE_B32              i32=i32,i32,i32         1cf   x 217 217  halves=i32=i32,i32,i16 opsel16
-V_MAD_U64_U32                i64,mask=i32,i32,i64    1e8 176 2fe 2fe  commutes clamp gfx12=v_mad_co_u64_u32
-V_MAD_I64_I32                i64,mask=i32,i32,i64    1e9 177 2ff 2ff  commutes clamp gfx12=v_mad_co_i64_i32
+V_MAD_U64_U32                i64,mask=i32,i32,i64    1e8 176 2fe 2fe  commutes clamp slow gfx12=v_mad_co_u64_u32
+V_MAD_I64_I32                i64,mask=i32,i32,i64    1e9 177 2ff 2ff  commutes clamp slow gfx12=v_mad_co_i64_i32
 V_LSHLREV_B64                i64=i32,i64             28f 2ff 33c   x  one-scalar
 V_LSHRREV_B64                i64=i32,i64             290 300 33d 33d  one-scalar
 V_ASHRREV_I64                i64=i32,i64             291 301 33e 33e  one-scalar
@@ -86,9 +86,9 @@ V_LSHL_B64                   i64=i64,i32               -   -   -   -
 V_LSHR_B64                   i64=i64,i32               -   -   -   -
 V_ASHR_I64                   i64=i64,i32               -   -   -   -
 V_LSHL_ADD_U64               i64=i64,i32,i64         208   -   -   -  needs=gfx940-insts
-V_QSAD_PK_U16_U8             i64=i64,i32,i64         1e5 172 23a 23a  clamp clobbers
-V_MQSAD_PK_U16_U8            i64=i64,i32,i64         1e6 173 23b 23b  clamp clobbers
-V_MQSAD_U32_U8_e64                                   1e7 175 23d 23d  $exec | vdst:v.4& = src0:any.i64 src1:any.i32 src2:v.4 clamp
+V_QSAD_PK_U16_U8             i64=i64,i32,i64         1e5 172 23a 23a  clamp clobbers slow
+V_MQSAD_PK_U16_U8            i64=i64,i32,i64         1e6 173 23b 23b  clamp clobbers slow
+V_MQSAD_U32_U8_e64                                   1e7 175 23d 23d  slow $exec | vdst:v.4& = src0:any.i64 src1:any.i32 src2:v.4 clamp
 V_ADD_NC_U16                 i16=i16,i16               - 303 303 303  commutes opsel
 V_ADD_I16                    i16=i16,i16             29e 30d 30d 30d  commutes opsel gfx10=v_add_nc_i16
 V_SUB_NC_U16                 i16=i16,i16               - 304 304 304  opsel
@@ -158,8 +158,8 @@ V_OR_B16                     i16=i16,i16               -   - 363 363  commutes
 V_XOR_B16                    i16=i16,i16               -   - 364 364  commutes
 V_CVT_PK_I16_F32             v2i16=f32,f32             -   - 306 306
 V_CVT_PK_U16_F32             v2i16=f32,f32             -   - 307 307
-V_MAD_U64_U32_gfx11          i64,mask=i32,i32,i64      x   x 2fe   x  commutes clamp clobbers needs=mad-intra-fwd-bug
-V_MAD_I64_I32_gfx11          i64,mask=i32,i32,i64      x   x 2ff   x  commutes clamp clobbers needs=mad-intra-fwd-bug
+V_MAD_U64_U32_gfx11          i64,mask=i32,i32,i64      x   x 2fe   x  commutes clamp clobbers slow needs=mad-intra-fwd-bug
+V_MAD_I64_I32_gfx11          i64,mask=i32,i32,i64      x   x 2ff   x  commutes clamp clobbers slow needs=mad-intra-fwd-bug
 V_PERMLANE16_VAR_B32_e64                               -   -   - 30f  lanes $exec | vdst:v.i32 = src0_modifiers src0:v.i32 src1_modifiers src1:v.i32 vdst_in:v.i32^0 op_sel
 V_PERMLANEX16_VAR_B32_e64                              -   -   - 310  lanes $exec | vdst:v.i32 = src0_modifiers src0:v.i32 src1_modifiers src1:v.i32 vdst_in:v.i32^0 op_sel
 """,

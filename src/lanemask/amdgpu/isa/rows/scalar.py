@@ -92,7 +92,7 @@ S_RNDNE_F16                  i32=i32                   -   - 06e 06e  $mode need
 S_SENDMSG_RTN_B32                                      -   - 04c 04c  effects message | sdst:s.i32 = simm16
 S_SENDMSG_RTN_B64                                      -   - 04d 04d  effects message | sdst:s.i64 = simm16
 S_BARRIER_SIGNAL_M0                                    -   -   - 04e  effects convergent $m0 gfx12=s_barrier_signal | =
-S_BARRIER_SIGNAL_IMM                                   -   -   - 04e  effects convergent gfx12=s_barrier_signal | = src0:lane.i32
+S_BARRIER_SIGNAL_IMM                                   -   -   - 04e  effects convergent orders gfx12=s_barrier_signal | = src0:lane.i32
 S_BARRIER_SIGNAL_ISFIRST_M0                            -   -   - 04f  effects convergent +scc $m0 $scc gfx12=s_barrier_signal_isfirst | =
 S_BARRIER_SIGNAL_ISFIRST_IMM                           -   -   - 04f  effects convergent +scc $scc gfx12=s_barrier_signal_isfirst | = src0:lane.i32
 S_GET_BARRIER_STATE_M0                                 -   -   - 050  effects convergent message $m0 gfx12=s_get_barrier_state | sdst:s.i32 =
@@ -269,8 +269,8 @@ S_CBRANCH_CDBGSYS            =label                  017 017 027   -  branch
 S_CBRANCH_CDBGUSER           =label                  018 018 028   -  branch
 S_CBRANCH_CDBGSYS_OR_USER    =label                  019 019 029   -  branch
 S_CBRANCH_CDBGSYS_AND_USER   =label                  01a 01a 02a   -  branch
-S_BARRIER                    =                       00a 00a 03d   -  effects convergent
-S_BARRIER_WAIT               =i16                      -   -   - 014  effects convergent
+S_BARRIER                    =                       00a 00a 03d   -  effects convergent orders
+S_BARRIER_WAIT               =i16                      -   -   - 014  effects convergent orders
 S_WAITCNT                    =i16                    00c 00c 009 009  effects also=_soft
 S_NOP                        =i16                    000 000 000 000  effects
 S_SLEEP                      =i16                    00e 00e 003 003  effects

@@ -12,7 +12,7 @@ from lanemask.mir.model import Instruction, Kind, Operand, Register, Role, immed
 from lanemask.mir.opcodes import COPY, REG_SEQUENCE, Trait
 from lanemask.mir.registers import HIGH_HALF, LOW_HALF, sub_offset, sub_width
 
-SCAN_LIMIT: Final = 32  # instructions that a question about physical registers may look at
+_SCAN_LIMIT: Final = 32  # instructions that a question about physical registers may look at
 _NESTING_LIMIT: Final = 4
 _DEBUG_USE_LIMIT: Final = 8
 
@@ -136,26 +136,30 @@ def erase_unused_moves(register: Register) -> None:
             return
 
 
+def _next_real(instruction: Instruction) -> Instruction | None:
+    """Debug instructions do not count toward a limit, so that they cannot change the code."""
+    following = instruction.next
+    while following is not None and following.has(Trait.DEBUG):
+        following = following.next
+    return following
+
+
 def runs_under_same_exec(first: Instruction, second: Instruction) -> bool:
     """Whether `second` follows `first` closely in its block, with no change of `exec` between them."""
-    between = first.next
-    for _ in range(SCAN_LIMIT):
-        while between is not None and between.has(Trait.DEBUG):
-            between = between.next
+    between = _next_real(first)
+    for _ in range(_SCAN_LIMIT):
         if between is second:
             return True
         if between is None or between.writes(EXEC) or between.has(Trait.CALL):
             return False
-        between = between.next
+        between = _next_real(between)
     return False
 
 
 def is_dead_after(instruction: Instruction, register: Register) -> bool:
     """Whether a physical register is known to hold nothing that is read later."""
-    following = instruction.next
-    for _ in range(SCAN_LIMIT):
-        while following is not None and following.has(Trait.DEBUG):
-            following = following.next
+    following = _next_real(instruction)
+    for _ in range(_SCAN_LIMIT):
         if following is None:
             successors = instruction.block.successors
             return not any(live.overlaps(register) for block in successors for live in block.live_ins)
@@ -163,7 +167,7 @@ def is_dead_after(instruction: Instruction, register: Register) -> bool:
             return False
         if any(operand.flags & Role.DEF and operand.register is register for operand in following.operands):
             return True
-        following = following.next
+        following = _next_real(following)
     return False
 
 

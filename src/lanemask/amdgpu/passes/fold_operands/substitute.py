@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.isa.constants import signed
+from lanemask.amdgpu.isa.constants import is_64_bits, signed
 from lanemask.amdgpu.isa.opcodes import Extension, Format, GcnOpcode, GcnSlot, Modifier, Unit, ValueType
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import Bank
@@ -30,7 +30,6 @@ _LITERAL_FORMS: Final = {
     ("S_FMAC_F32", 3): "S_FMAAK_F32",
 }
 _CARRYING: Final = frozenset(["V_ADD_CO_U32_e64", "V_SUB_CO_U32_e64", "V_SUBREV_CO_U32_e64"])
-_HALF_SELECTORS: Final = Modifier.OP_SEL | Modifier.OP_SEL_HIGH
 
 
 def substitute(target: Subtarget, user: Instruction, opcode: GcnOpcode, index: int, value: Operand) -> bool:
@@ -124,14 +123,14 @@ def _make_room_for_literal(target: Subtarget, user: Instruction, opcode: GcnOpco
 def _prepare_halves(target: Subtarget, opcode: GcnOpcode, slot: GcnSlot, index: int, operands: list[Operand]) -> bool:
     """Whether a constant means what the register did where modifiers choose halves. It may rewrite both to match."""
     value = operands[index].value
-    is_wide = slot.type == ValueType.I64 or slot.type == ValueType.F64
+    is_wide = is_64_bits(slot.type)
     if slot.width > 2 and is_wide:  # a tuple of equal words is not one of equal doubles
         return value == 0
     if slot.modifiers < 0 or opcode.unit != Unit.VALU:
         return True
     modifiers = operands[slot.modifiers].value
     if slot.width == 2 and not is_wide:  # a pair of floats, where a constant is only the first
-        return value == 0 or not modifiers & _HALF_SELECTORS
+        return value == 0 or not modifiers & Modifier.HALF_SELECTORS
     if slot.type == ValueType.F16 or slot.type == ValueType.I16:
         is_mixed = opcode.format == Format.VOP3P  # the modifiers say whether the source is a half or a float
         return value == 0 or not (is_mixed or modifiers & Modifier.OP_SEL)
@@ -142,10 +141,10 @@ def _prepare_halves(target: Subtarget, opcode: GcnOpcode, slot: GcnSlot, index: 
     high = value >> (16 if modifiers & Modifier.OP_SEL_HIGH else 0) & 0xFFFF
     choices = [(high << 16 | low, Modifier.OP_SEL_HIGH), (low << 16 | high, Modifier.OP_SEL)]
     if low == high:
-        choices += [(low, 0), (signed(low, 16), 0), (low << 16, _HALF_SELECTORS)]
+        choices += [(low, 0), (signed(low, 16), 0), (low << 16, Modifier.HALF_SELECTORS)]
     for pattern, selectors in choices:
         if target.is_inline_constant(pattern, slot.type):
             operands[index] = immediate(signed(pattern, 32))
-            operands[slot.modifiers] = immediate(modifiers & ~_HALF_SELECTORS | selectors)
+            operands[slot.modifiers] = immediate(modifiers & ~Modifier.HALF_SELECTORS | selectors)
             break
     return True

@@ -42,7 +42,7 @@ def fix_hazards(function: Function) -> None:
     operations = _operations(function)
     if rules and any(each.base == "S_DENORM_MODE" for each in operations):
         Spacing(function, rules).solve(function)
-    if target.has(Feature.PERMLANE_HAZARD) and any(each.base.startswith("V_PERMLANE") for each in operations):
+    if target.has(Feature.PERMLANE_HAZARD) and any(each.has(Fact.PERMUTES_LANES) for each in operations):
         PermlaneAfterCmpx(function).solve(function)
     if any(each.matrix is not None and each.matrix.is_wmma for each in operations):
         WmmaFactor(function).solve(function)

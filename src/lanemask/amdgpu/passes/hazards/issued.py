@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import Extension, Fact, GcnOpcode, Modifier, Unit
+from lanemask.amdgpu.isa.opcodes import Extension, Fact, GcnOpcode, Modifier, Selection, Unit
 from lanemask.amdgpu.isa.registers import FIRST_VGPR, M0, SRC_SHARED_BASE
 from lanemask.amdgpu.passes.hazards.units import read_units, written_units
 from lanemask.mir.model import Instruction, Role
@@ -37,7 +37,6 @@ class Is:
 
 
 _BY_NAME: Final = [
-    (("V_DOT",), Is.DOT),
     (("V_READLANE", "V_WRITELANE", "V_READFIRSTLANE"), Is.LANE_ACCESS),
     (("V_DIV_FMAS",), Is.DIV_FMAS),
     (("V_FMA_F64", "V_FMAC_F64"), Is.DOUBLE_FMA),
@@ -47,7 +46,6 @@ _BY_NAME: Final = [
     (("S_MOVREL", "S_SENDMSG", "S_TTRACEDATA", "DS_WRITE_ADDTID", "DS_READ_ADDTID", "DS_GWS"), Is.M0_USER),
 ]
 _FLOAT_UPDATES: Final = ("_FMIN", "_FMAX", "_FCMPSWAP", "_F32", "_F64", "F16")
-_WHOLE_WORD: Final = 6  # as `dst_sel`
 _KINDS: Final[dict[Opcode, int]] = {INLINEASM: Is.ASSEMBLY | Is.PARTIAL_WRITE}
 
 
@@ -92,6 +90,7 @@ def kinds_of(instruction: Instruction) -> int:
 
 def _opcode_kinds(operation: GcnOpcode) -> int:
     kinds = sum([kind for prefixes, kind in _BY_NAME if operation.base.startswith(prefixes)])
+    kinds |= Is.DOT if operation.has(Fact.DOT_PRODUCT) else 0
     if operation.matrix is not None:
         return Is.MFMA
     if operation.unit == Unit.VALU:
@@ -112,8 +111,8 @@ def _writes_part(instruction: Instruction) -> bool:
     """In a packed operation the same bit is `op_sel_hi`, and llc waits after those too."""
     indices = instruction.opcode.indices
     if "dst_sel" in indices:
-        return instruction.named("dst_sel").value != _WHOLE_WORD
-    if "_MIXHI_" in instruction.opcode.name:
+        return instruction.named("dst_sel").value != Selection.DWORD
+    if isinstance(instruction.opcode, GcnOpcode) and instruction.opcode.has(Fact.HIGH_HALF):
         return True
     if "src0_modifiers" in indices and instruction.named("src0_modifiers").value & Modifier.DESTINATION_OP_SEL:
         return True

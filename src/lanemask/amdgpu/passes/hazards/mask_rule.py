@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from lanemask.amdgpu.isa.opcodes import GcnOpcode
+from lanemask.amdgpu.isa.opcodes import GcnOpcode, Unit
 from lanemask.amdgpu.isa.table import opcode
 from lanemask.amdgpu.passes.forward_flow import ForwardFlow
 from lanemask.mir.model import Block, Function, Instruction, immediate
@@ -18,6 +18,11 @@ _ALU_WAIT: Final = opcode("S_WAITCNT_DEPCTR")
 
 def waits_for(instruction: Instruction, field: int) -> bool:
     return instruction.opcode is _ALU_WAIT and not instruction.operands[0].value & field
+
+
+def drains_valu(instruction: Instruction, operation: GcnOpcode) -> bool:
+    """Whether it waits until every earlier vector instruction has written its VGPRs."""
+    return operation.unit & (Unit.VECTOR_MEMORY | Unit.DS) != 0 or waits_for(instruction, VALU_VGPR_WRITES)
 
 
 def insert_alu_wait(block: Block, before: Instruction | None, fields: int) -> None:

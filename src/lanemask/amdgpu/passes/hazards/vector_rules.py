@@ -4,7 +4,7 @@ from typing import Final
 
 from lanemask.amdgpu.isa.opcodes import Fact, GcnOpcode, Unit
 from lanemask.amdgpu.isa.table import opcode
-from lanemask.amdgpu.passes.hazards.mask_rule import VALU_VGPR_WRITES, MaskRule, insert_alu_wait, waits_for
+from lanemask.amdgpu.passes.hazards.mask_rule import VALU_VGPR_WRITES, MaskRule, drains_valu, insert_alu_wait
 from lanemask.amdgpu.passes.hazards.spacing import leaves_function
 from lanemask.amdgpu.passes.hazards.units import EXEC_UNITS, VECTORS, named_units, read_units, written_units
 from lanemask.mir.model import Function, Instruction, Role
@@ -18,10 +18,6 @@ _FORWARDING_REACH: Final = 5
 _STALE: Final = _GAP
 _FIRSTS: Final = 2 * _GAP
 _SECONDS: Final = _FIRSTS + _FORWARDING_REACH
-
-
-def _drains_valu(instruction: Instruction, operation: GcnOpcode) -> bool:
-    return operation.unit & (Unit.VECTOR_MEMORY | Unit.DS) != 0 or waits_for(instruction, VALU_VGPR_WRITES)
 
 
 def _age(masks: list[int], first: int, count: int, newest: int) -> None:
@@ -39,7 +35,7 @@ class PermlaneAfterCmpx(MaskRule):
     def step(self, instruction: Instruction, operation: GcnOpcode) -> None:
         if operation.unit != Unit.VALU or operation.base == _VECTOR_NOP.base:
             return
-        if self.masks[0] and operation.base.startswith("V_PERMLANE"):
+        if self.masks[0] and operation.has(Fact.PERMUTES_LANES):
             source = instruction.named("src0")
             operands = [source.register.operand(Role.DEF), source.register.operand(source.flags & Role.UNDEF)]
             instruction.block.emit(instruction, opcode("V_MOV_B32_e32"), operands)
@@ -84,7 +80,7 @@ class TranscendentalUse(MaskRule):
             is_needed = read_units(instruction) & pending != 0 if is_valu else leaves_function(instruction)
             if is_needed:
                 insert_alu_wait(instruction.block, instruction, VALU_VGPR_WRITES)
-            if is_needed or _drains_valu(instruction, operation):
+            if is_needed or drains_valu(instruction, operation):
                 masks = self.masks = [0] * len(masks)
             elif is_valu:
                 _age(masks, 0, _TRANSCENDENTAL_REACH, 0)
@@ -110,7 +106,7 @@ class PartialForwarding(MaskRule):
         is_needed = self._joins_pair(read_units(instruction) if is_valu else VECTORS * leaves_function(instruction))
         if is_needed:
             insert_alu_wait(instruction.block, instruction, VALU_VGPR_WRITES)
-        if is_needed or _drains_valu(instruction, operation):
+        if is_needed or drains_valu(instruction, operation):
             self.masks = [0] * len(self.masks)
         masks = self.masks
         if is_valu:

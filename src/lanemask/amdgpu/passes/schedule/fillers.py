@@ -165,7 +165,7 @@ def _states_after(operation: GcnOpcode) -> int:
         return operation.matrix.passes + _MATRIX_STATES
     if operation.format == Format.VOP3P or operation.format == Format.VOP2:
         is_packed = "op_sel_hi" in operation.indices  # which looks like a write of half a register
-        return _DOT_STATES if operation.base.startswith("V_DOT") else int(is_packed)
+        return _DOT_STATES if operation.has(Fact.DOT_PRODUCT) else int(is_packed)
     return int(operation.has(Fact.TRANSCENDENTAL))
 
 
