@@ -15,6 +15,7 @@ ParameterKind = Literal["pointer", "integer", "float", "opaque"]
 MAX_BLOCK: Final = 1024
 MAX_EXTENT: Final = (1 << 31) - 1  # of a grid or a block, in each dimension
 DEFAULT_MAX_STEPS: Final = 1_000_000
+_LARGE_BATCH: Final = 1 << 14  # work-items; a step of fewer costs little more than one of a single workgroup
 DYNAMIC_STACK_BYTES: Final = 16 * 1024
 
 # The model behind `memory_stalls`, in cycles. Every instruction takes one cycle to issue.
@@ -63,6 +64,13 @@ class Dispatch:
     @property
     def block_size(self) -> int:
         return math.prod(self.block)
+
+    def steps_together(self, workgroups: int) -> float:
+        """After so many, one of a batch's workgroups goes ahead alone, until it ends or polls memory.
+
+        So an endless kernel reaches the step limit at little more than the cost of that workgroup.
+        """
+        return self.max_steps // 16 if workgroups * self.block_size >= _LARGE_BATCH else math.inf
 
     def batches(self, size: int) -> Iterator[range]:
         """The numbers of the workgroups, `size` at a time."""

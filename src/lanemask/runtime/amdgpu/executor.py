@@ -5,6 +5,7 @@ branched ahead wait until the others catch up, and then merge with them. A cohor
 that polls memory, is set aside until all the others have had a turn: so a spinning wave lets the lock's holder run.
 """
 
+import math
 from typing import Final
 
 import numpy as np
@@ -33,6 +34,9 @@ class Executor:
         self._set_aside: dict[int, list[Cohort]] = {}
         self._turn_left = _TURN
         self._issued = 0  # no wave has issued more
+        self._leads_from = self.machine.dispatch.steps_together(len(self.machine.groups))
+        self._leader: int | None = None  # the workgroup that goes ahead
+        self._held: list[Cohort] = []
 
     def run(self, cohort: Cohort) -> None:
         """The machine may then start another batch, which finds the instructions bound."""
@@ -40,9 +44,30 @@ class Executor:
         self._ready[cohort.pc] = [cohort]
         with np.errstate(all="ignore"):
             while self._ready:
-                self._advance(self._take_lowest())
+                if self._issued > self._leads_from:
+                    self._advance_leader(self._take_lowest())
+                else:
+                    self._advance(self._take_lowest())
                 if not self._ready:
                     self._ready, self._set_aside = self._set_aside, {}
+                if self._held and not self._ready:
+                    self._release_followers()
+
+    def _advance_leader(self, cohort: Cohort) -> None:
+        per_group = self.machine.waves_per_group
+        first, last = cohort.waves.item(0) // per_group, cohort.waves.item(-1) // per_group
+        if self._leader is None:
+            self._leader, self.machine.polls = first, 0
+        if first == last == self._leader:
+            self._advance(cohort)
+            return
+        for leads, part in cohort.split(cohort.waves[:, None] // per_group == self._leader):
+            (self._ready.setdefault(part.pc, []) if leads else self._held).append(part)
+
+    def _release_followers(self) -> None:
+        for cohort in self._held:
+            self._ready.setdefault(cohort.pc, []).append(cohort)
+        self._held, self._leads_from = [], math.inf
 
     def _take_lowest(self) -> Cohort:
         address = min(self._ready)
@@ -98,6 +123,8 @@ class Executor:
             except WaveFault as fault:
                 raise report(self.machine, fault, successor, address) from None
         if successor.pc <= address:
+            if self._held and self.machine.polls:
+                self._release_followers()
             self._turn_left -= _POLL_COST if self.machine.polls else 1
             self.machine.polls = 0
             if self._turn_left <= 0:

@@ -6,6 +6,7 @@ threads that keep looping, and sooner those that keep polling memory, are made t
 """
 
 import heapq
+import math
 from typing import Final
 
 import numpy as np
@@ -35,6 +36,7 @@ from lanemask.runtime.threads.waiting import Barriers, Collectives, PartialWarps
 _PATIENCE: Final = 4096  # iterations between two rests
 _POLL_COST: Final = _PATIENCE // POLLS_BEFORE_REST  # the iterations that one poll counts as
 _CALL_BYTES: Final = 16  # what a call takes from the stack besides its variables
+_MAX_FRAME_BYTES: Final = 3 << 28  # of the registers of all calls in a batch
 
 _Place = tuple[int, int]  # the depth, negated, and the block's rank
 
@@ -56,6 +58,10 @@ class Scheduler:
         self._iterations = 0
         self._issued = 0  # by any warp, and so a bound on each
         self._stalls = 0
+        self._frame_bytes = 0
+        self._leads_from = batch.dispatch.steps_together(len(batch.groups))
+        self._leader: int | None = None  # the workgroup that goes ahead
+        self._held: list[tuple[Block, Lanes | None]] = []
 
     def run(self) -> Stats:
         kernel = self._code.kernel
@@ -64,6 +70,10 @@ class Scheduler:
         while self._queue or self._wake():
             place = heapq.heappop(self._queue)
             (_, block), lanes = self._owners[place[1]], merge(self._ready.pop(place))
+            if self._issued > self._leads_from:
+                if (leading := self._hold_back_followers(block, lanes)) is None:
+                    continue
+                lanes = leading
             if block.steps:
                 self._run_block(block, lanes)
             else:
@@ -84,7 +94,26 @@ class Scheduler:
         for block, lanes in self._resting:
             self._go(block, lanes)
         self._resting = []
+        if self._held and not self._queue:
+            self._release_followers()
         return bool(self._queue)
+
+    def _hold_back_followers(self, block: Block, lanes: Lanes) -> Lanes | None:
+        batch = self._batch
+        if self._leader is None:
+            self._leader, batch.polls = int(batch.group[lanes.threads[0]]), 0
+        if batch.polls:
+            self._release_followers()
+        elif not batch.group[lanes.threads[0]] == batch.group[lanes.threads[-1]] == self._leader:
+            leads = batch.group[lanes.index] == self._leader
+            self._held.append((block, lanes.where(~leads)))
+            return lanes.where(leads)
+        return lanes
+
+    def _release_followers(self) -> None:
+        for block, lanes in self._held:
+            self._go(block, lanes)
+        self._held, self._leads_from = [], math.inf
 
     def _resume(self, waiters: list[Waiter]) -> None:
         for waiter in waiters:
@@ -198,6 +227,10 @@ class Scheduler:
 
     def _frame(self, routine: Routine, depth: int) -> Frame:
         if (routine, depth) not in self._frames:
+            self._frame_bytes += routine.storage.register_bytes * self._batch.size if depth else 0
+            if self._frame_bytes > _MAX_FRAME_BYTES:
+                limit = f"the registers of {self._batch.size} threads are over the limit of {_MAX_FRAME_BYTES} bytes"
+                raise LaneFault(0, f"in calls that are {depth} deep, {limit}")
             self._frames[routine, depth] = Frame(routine.storage.registers, depth, self._batch.size)
         return self._frames[routine, depth]
 

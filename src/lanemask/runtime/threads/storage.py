@@ -33,6 +33,11 @@ class Storage:
         self.has_dynamic_stack = False
         self._numbers: dict[object, int] = {}
 
+    @property
+    def register_bytes(self) -> int:
+        """For each thread."""
+        return sum(row.itemsize for row in self.registers)
+
     def register(self, variable: object, row: np.dtype[Any]) -> int:
         if variable not in self._numbers:
             self._numbers[variable] = self.add_register(row)
