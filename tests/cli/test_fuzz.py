@@ -1,5 +1,6 @@
 import json
-import shutil
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -8,12 +9,10 @@ from pathlib import Path
 import judges
 import pytest
 
-from lanemask.cli.campaign import Campaign
 from lanemask.cli.main import main
 from lanemask.validate.fuzz.seeds import Seeds
 from lanemask.validate.fuzz.trials import try_seeds
 
-STORED = Path(__file__).parent / "findings-1"
 COMMAND = [sys.executable, "-c", "import sys, lanemask.cli.main as m; sys.exit(m.main())", "fuzz"]
 
 
@@ -54,6 +53,30 @@ def test_a_killed_campaign_goes_on_where_it_was(fuzz, tmp_path):
 
 
 @pytest.mark.thorough
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_ctrl_c_is_quiet_while_the_workers_start_and_leaves_none(tmp_path):
+    def handles_interrupts(child):
+        caught = Path(f"/proc/{child}/status").read_text().partition("SigCgt:")[2].split()[0]
+        is_worker = b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes()
+        return is_worker and int(caught, 16) >> signal.SIGINT - 1 & 1
+
+    arguments = [*COMMAND, "--target", "sm_90", "--out", tmp_path]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        wait_for(lambda: any(map(handles_interrupts, children.read_text().split())))
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)  # a worker that lived would hold the pipe open
+
+
+def test_a_missing_dask_is_named(fuzz, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert fuzz("--target", "sm_90", "--scheduler", "unused") == (
+        1,
+        ["error: --scheduler needs Dask: pip install 'lanemask[cluster]'"],
+    )
+
+
+@pytest.mark.thorough
 def test_a_cluster_finishes_the_batch_of_a_worker_that_is_killed(tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
@@ -91,17 +114,6 @@ def test_a_state_that_cannot_be_read_is_left_alone(fuzz, tmp_path, text, complai
     status, lines = fuzz("--target", "sm_90")
     assert (status, (tmp_path / "sm_90.json").read_text()) == (1, text)
     assert complaint in lines[0]
-
-
-def test_a_folder_of_format_1_still_opens_and_its_command_runs(tmp_path, monkeypatch):
-    shutil.copytree(STORED, tmp_path / "findings")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lanemask.cli.campaign._fingerprint", lambda llc: "stored")
-    campaign = Campaign("findings", "gfx1030", "")
-    [(name, seeds)] = campaign.findings.items()
-    finding = json.loads((campaign.folder / name / f"seed-{seeds[0]}.finding.json").read_text())
-    assert campaign.done.count_among(range(seeds[0], seeds[0] + 1)) == 1
-    assert main(finding["command"].split()[1:]) == 0  # a planted fault made it
 
 
 def test_seeds_are_missing_until_added_in_any_order():

@@ -2,6 +2,8 @@
 
 import functools
 import struct
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
@@ -162,3 +164,22 @@ def test_a_kernel_goes_by_its_name_in_the_ir():
 def test_text_is_no_program():
     with pytest.raises(lanemask.Error, match=r"program takes what lanemask\.compile returns, not a value of type str"):
         lanemask.launch(MODULE, "next", 1, 1, [])
+
+
+@on_each_target
+def test_threads_launch_one_program_at_once(target):
+    program = compiled(target, MODULE + "; not loaded yet")
+
+    def work(start):
+        source, result = np.arange(start, start + 64, dtype=np.int32), np.zeros(64, np.int32)
+        lanemask.launch(program, "next", 1, 1 + start, [source, result])
+        return result[: 1 + start].tolist()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            results = list(pool.map(work, range(64)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert results == [[2 * value + 1 for value in range(start, 2 * start + 1)] for start in range(64)]

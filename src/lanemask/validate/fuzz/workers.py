@@ -24,7 +24,8 @@ def harvests(batches: Iterable[range], target: str, llc: str, scheduler: str | N
     with _cluster(scheduler) if scheduler else _cores() as (executor, workers):
         while True:
             for seeds in islice(waiting, workers * _QUEUED_PER_WORKER - len(running)):
-                running[executor.submit(try_seeds, seeds, target, llc)] = seeds
+                with _interrupts_deferred():
+                    running[executor.submit(try_seeds, seeds, target, llc)] = seeds
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -47,15 +48,24 @@ def _cores() -> Iterator[tuple[Executor, int]]:
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Ctrl-C is the parent's to handle. A worker that starts here inherits the mask, and so is deaf from the first."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a worker ends with it, even if that is killed."""
+    """A worker ends with its parent, even if that is killed."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -65,7 +75,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError:
-        raise Error("--scheduler needs Dask: install lanemask[cluster]") from None
+        raise Error("--scheduler needs Dask: pip install 'lanemask[cluster]'") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
