@@ -72,7 +72,7 @@ class Note(NamedTuple):
 
 
 class Fault(Error):
-    """A kernel broke a rule. docs/emulator.md describes the attributes."""
+    """A kernel broke a rule. docs/python.md describes the attributes."""
 
     def __init__(
         self,
