@@ -1,4 +1,5 @@
 import json
+import tempfile
 from pathlib import Path
 
 import judges
@@ -8,6 +9,7 @@ from planted import TRIPLES
 
 from lanemask.cli import llc
 from lanemask.cli.main import main
+from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 
 SAXPY = Path(__file__).parents[2] / "examples" / "saxpy.ll"
 LAUNCH = SAXPY.with_suffix(".json")
@@ -97,3 +99,24 @@ esac
     assert status == 1
     assert ["machine-cse", "not", "checked"] in [line.split() for line in lines]
     assert lines[-1] == "FAILED: LLVM's first bad pass is one of the 2 from machine-cse to machine-sink"
+
+
+@pytest.mark.parametrize(
+    ("command", "victim", "place", "verdict"),
+    [
+        ("check", (LOWER_SWITCH, "run"), "the pass lower-switch", "FAILED: the first bad pass is lower-switch"),
+        ("check", ("lanemask.runtime.ir.loader.IrExecutable.run",), "the emulator", ""),
+        ("check", ("lanemask.runtime.amdgpu.loader.CodeObject.run",), "after emission, the emulator", "FAILED"),
+        ("run", ("lanemask.runtime.amdgpu.loader.CodeObject.run",), "the emulator", ""),
+    ],
+)
+def test_a_crash_is_called_ours_and_saved(capsys, monkeypatch, tmp_path, command, victim, place, verdict):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(*victim, lambda *_: 1 // 0)
+    assert main([command, str(SAXPY), "--launch", str(LAUNCH)]) == 1
+    output, [saved] = capsys.readouterr(), tmp_path.iterdir()
+    assert f"error: {place} crashed with ZeroDivisionError" in output.err
+    assert "lanemask's own fault" in output.err
+    assert str(saved) in output.err
+    assert output.out.strip().rpartition("\n")[2].startswith(verdict)
+    assert {path.name for path in saved.rglob("*.*")} == {"crash.sh", "saxpy.ll", "saxpy.json", "saxpy.npz"}

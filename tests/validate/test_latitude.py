@@ -81,6 +81,31 @@ def test_approximations_raise_no_alarm(operation):
     assert report.has_passed
 
 
+NAN_BITS = """
+  %odd = and i32 %i, 1
+  %above = uitofp i32 %odd to float
+  %x.float = bitcast i32 %x to float
+  %y = fdiv float %above, %x.float
+  %bits = bitcast float %y to i32
+  store i32 %bits, ptr addrspace(1) %at"""
+
+
+def flip_sign(bitcast):
+    bitcast.set_operand(0, before(bitcast).emit(Op.FNEG, types.FLOAT, [bitcast.operands[0]]))
+
+
+def test_the_bits_of_a_new_nan_are_open_and_those_of_its_neighbours_are_not():
+    report = check_with(kernel(NAN_BITS), launch_with(np.zeros(64, np.int32)), editing("bits", flip_sign))
+    assert report.culprit.differences[0].wrong == list(range(1, 64, 2))  # 1 / 0, between the NaNs of 0 / 0
+    assert report.notes == ["out may differ because the IR leaves the sign and the payload of a NaN open"]
+
+
+def test_the_bits_of_a_nan_that_is_only_moved_are_not_open():
+    text = kernel(NAN_BITS.replace("fdiv float %above,", "fneg float"))
+    report = check_with(text, launch_with(np.full(64, 0x7FC00001, np.int32)), editing("bits", flip_sign))
+    assert report.culprit.name == "planted"
+
+
 def update_in_another_order(atomic):
     """Work-item i now does the work of 63 - i."""
     lane = atomic.block.first

@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -52,3 +53,8 @@ def test_the_page_shows_register_pressure():
     for text, low, high in ((TRIPLES, 2, 6), (kernel("\n".join(loads + stores)), 20, 26)):
         words = Page(check_with(text, launch_with(NUMBERS))).text.partition(": at most ")[2].split()
         assert low <= int(words[0]) <= high
+
+
+def test_the_diff_of_selection_goes_straight_to_the_code():
+    page = render(check_with(TRIPLES, launch_with(NUMBERS))).partition("after amdgpu-isel</th>")[2]
+    assert re.findall("<ins>([a-z]+):", page)[:2] == ["name", "body"]

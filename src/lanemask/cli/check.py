@@ -6,6 +6,7 @@ Every command imports this module, so the checker and NumPy are imported only in
 from __future__ import annotations
 
 import gc
+import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,7 @@ def add_shared_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
+    from lanemask.cli.crash import save_command
     from lanemask.runtime.request import Misfit
     from lanemask.validate.text import closing_lines
 
@@ -56,6 +58,9 @@ def execute(options: Namespace) -> int:
         report = _check(options, launch_file)
     except Misfit as misfit:
         raise (launch_file.locate(misfit) if launch_file else misfit) from None
+    if report.crash is not None:
+        save_command(report.crash, options.words, files.INPUTS)
+        print(report.crash, file=sys.stderr, flush=True)
     print(*closing_lines(report), sep="\n", flush=True)
     if options.html:
         from lanemask.validate.page import render
@@ -122,8 +127,7 @@ def _passes(options: Namespace, subject: Subject) -> list[Pass]:
 
     pipeline = subject.compilation.backend.pipeline
     if not options.only:
-        module = subject.read()
-        return scheduled(pipeline[passes_done(module, pipeline) :], module)
+        return scheduled(pipeline[passes_done(subject.input, pipeline) :], subject.input)
     try:
         step = Catalog(pipeline, []).find(options.only)
     except UsageError as error:

@@ -37,7 +37,7 @@ def _natural(text: str) -> int:
 def execute(options: Namespace) -> int:
     from lanemask.cli.campaign import Campaign
     from lanemask.validate.failures import Compiler
-    from lanemask.validate.llvm import Pipeline
+    from lanemask.validate.llc import Pipeline
 
     llc = options.llc and os.path.abspath(shutil.which(options.llc) or options.llc)
     probe = Compiler(options.target).subject("", "--target")

@@ -24,6 +24,7 @@ _PTX_START = r"(?m)^[ \t]*\.version\s+\d+\.\d"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "example: lanemask run saxpy.ll --launch saxpy.json --save out.npz"
     parser.add_argument("program", metavar="PROGRAM", help="a .ll, .bc, .mir, .ptx, .s, .o or .hsaco file")
     parser.add_argument("--launch", required=True, metavar="FILE", help="the launch file (JSON)")
     parser.add_argument("--interpret", action="store_true", help="run the IR itself, without compiling it")

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from lanemask.core.errors import Error, internal_error
 from lanemask.runtime import progress
 from lanemask.runtime.dispatch import Stats
 from lanemask.runtime.faults import Fault
@@ -28,6 +29,10 @@ def run_attended(program: LoadedProgram, request: Request, device: str) -> Stats
             if fault.facts.rival and fault.other is None:
                 fault.other = other_access(program, request, fault)
             raise fault.with_traceback(None) from None  # the executor's frames would bury the report
+        except (Error, MemoryError, OSError):  # the last from a `printf`
+            raise
+        except Exception as cause:
+            raise internal_error("the emulator", cause) from cause
     if watcher is not None:
         watcher.finish()
     return stats

@@ -1,6 +1,5 @@
 """`check=True`: before a launch, its kernel runs after every pass, on copies of the buffers."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -28,8 +27,7 @@ def check(kernel: Any, buffers: Sequence[Bytes], grid: Extent, block: Extent, va
     arguments = host_arguments(signature, arguments_of(kernel.signature, buffers, values))
     subject = Subject(Compilation(name_of(text), kernel.dev.arch, FEATURES, Options()), text)
     request = Request(kernel.name, grid, block, arguments, max_steps=MAX_STEPS)
-    if problem := check_launch(subject, request, [numpy_type(dtype) for _, _, dtype, _ in kernel.signature]):
-        warnings.warn(f"no pass is checked on this launch, since the IR itself fails: {problem}", stacklevel=1)
+    check_launch(subject, request, [numpy_type(dtype) for _, _, dtype, _ in kernel.signature])
 
 
 def checked_on_gpu(launch: Callable[..., float | None]) -> Callable[..., float | None]:

@@ -1,7 +1,6 @@
 """`check=True`: runs a kernel after every pass, on copies of a launch's own arguments."""
 
 import hashlib
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -37,8 +36,8 @@ class Checker:
     def check(self, request: Request, types: Sequence[np.dtype[Any]]) -> None:
         """A bad pass raises an error. If the IR itself fails, this warns, and leaves the launch to report a fault."""
         digest = _digest(request)
-        if digest not in self._checked and (problem := check_launch(self._subject, request, types)):
-            warnings.warn(f"no pass is checked on this launch, since the IR itself fails: {problem}", stacklevel=1)
+        if digest not in self._checked:
+            check_launch(self._subject, request, types)
         self._checked.add(digest)
 
 

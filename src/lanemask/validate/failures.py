@@ -8,9 +8,9 @@ from typing import Final
 
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
-from lanemask.mir.manager import scheduled
 from lanemask.validate.launches import Launch
-from lanemask.validate.llvm import LlcFailure, Pipeline, check_llvm, check_llvm_stages
+from lanemask.validate.llc import LlcFailure, Pipeline
+from lanemask.validate.llvm import check_llvm, check_llvm_stages
 from lanemask.validate.passes import check_passes
 from lanemask.validate.report import EMISSION, Report, Status, numbered
 from lanemask.validate.subject import Subject
@@ -67,7 +67,7 @@ class Compiler:
 
 
 def _check(subject: Subject, launch: Launch | None, like: Failure | None) -> Report:
-    passes = scheduled(subject.compilation.backend.pipeline, subject.read())
+    passes = subject.passes
     if like is None:
         return check_passes(subject, launch, passes)
     index = [*numbered([step.name for step in passes]), EMISSION].index(like.culprit)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanemask.amdgpu.target import Subtarget
-from lanemask.core.errors import Error
+from lanemask.core.errors import Error, Location, internal_error
 from lanemask.runtime.dispatch import coordinates
 from lanemask.runtime.faults import Fault
 from lanemask.runtime.programs import LoadedProgram
@@ -36,7 +36,7 @@ class Judge:
     """
 
     def __init__(self, subject: Subject, launch: Launch | None, progress: Progress | None, is_llvm: bool = False):
-        module = subject.read()
+        module = subject.input
         wave_size = module.target.wave_size if isinstance(module.target, Subtarget) else _WARP_SIZE
         self.report = Report(subject.compilation.name, module.target, wave_size, is_llvm)
         self._progress = progress
@@ -53,6 +53,10 @@ class Judge:
             raise
         except Error as error:
             status, problem = _status_of(error), str(error)
+        except MemoryError:
+            raise
+        except Exception as cause:
+            raise internal_error("the emulator", cause, Location(self.report.name)) from cause
         self.record(Stage(INPUT, status, *list_module(module), problem, differences))
 
     @property
@@ -73,6 +77,7 @@ class Judge:
         except Error as error:
             return Stage(name, _status_of(error), code, language, str(error))
         except Exception as error:
+            self.report.note_crash(f"after {name}, the emulator", error)
             return Stage(name, Status.NOT_CHECKED, code, language, f"the emulator crashed: {error!r}")
         if differences:
             return Stage(name, Status.WRONG, code, language, "its results are not those of the input", differences)
@@ -99,7 +104,7 @@ class _Reference:
         self._launch = launch
         self._program = program
         self._report = report
-        self._results = launch.run(program)
+        self._results = launch.run(program) if launch.known_results is None else launch.known_results
         self._latitude = Latitude(subject, launch)
         initial = {buffer.name: buffer.data for buffer in launch.request.buffers}
         if all(array.tobytes() == initial[name].tobytes() for name, array in self._results.items()):
@@ -128,6 +133,7 @@ class _Reference:
             wrong &= _outside(found, output.expected, output.tolerance)
         for allows, reason in (
             (self._latitude.allows_rounding, "as far as the IR leaves float results open"),
+            (self._latitude.allows_nans, "because the IR leaves the sign and the payload of a NaN open"),
             (self._latitude.allows_order, "because it depends on the order of atomics or of racing stores"),
         ):
             if wrong.any():

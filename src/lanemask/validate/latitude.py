@@ -40,6 +40,9 @@ class Latitude:
                 allowed |= (np.abs(found) < smallest) & (np.abs(reference) < smallest)
         return allowed
 
+    def allows_nans(self, name: str, found: Array, reference: Array) -> NDArray[np.bool_]:
+        return _within(found, reference, self._nans[name])
+
     def allows_order(self, name: str, found: Array, reference: Array) -> NDArray[np.bool_]:
         """Another order could move any element as far as the sampled orders moved one."""
         return _within(found, reference, self._order[name].max(initial=0))
@@ -49,17 +52,21 @@ class Latitude:
         return self._spreads(variants.add_noise)
 
     @cached_property
+    def _nans(self) -> Spreads:
+        return self._spreads(variants.vary_nans)
+
+    @cached_property
     def _order(self) -> Spreads:
         return self._spreads(variants.shuffle_accesses)
 
     @cached_property
     def _tiny_floats_are_open(self) -> bool:
-        return variants.tiny_floats_are_open(self._subject.read().source)
+        return variants.tiny_floats_are_open(self._subject.input.source)
 
     @cached_property
     def _plain(self) -> Results | None:
         """The IR inside a MIR file need not run."""
-        return self._run(self._subject.read().source)
+        return self._run(self._subject.input.source)
 
     def _spreads(self, rewrite: Rewrite) -> Spreads:
         """How far the variants move each element. An integer that moves at all is free."""

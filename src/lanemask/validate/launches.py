@@ -37,6 +37,7 @@ class Launch:
     request: Request
     outputs: dict[str, Output] = field(default_factory=dict)
     description: str = ""
+    known_results: Results | None = None  # of the program that is to be checked, if it has been run already
 
     def run(self, program: LoadedProgram, memory: GlobalMemory | None = None) -> Results:
         """The outputs, as flat arrays."""
@@ -47,6 +48,9 @@ class Launch:
 
     def limited(self, max_steps: int) -> "Launch":
         return replace(self, request=replace(self.request, max_steps=max_steps))
+
+    def knowing(self, results: Results) -> "Launch":
+        return replace(self, known_results=results)
 
     def without_expectations(self) -> "Launch":
         return replace(

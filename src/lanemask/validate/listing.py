@@ -1,6 +1,7 @@
 """A stage's code as text, in a form whose diffs show a pass's work and little else."""
 
 import re
+from dataclasses import replace
 from itertools import count
 from typing import Final
 
@@ -12,6 +13,7 @@ from lanemask.mir.text.printer import print_mir
 from lanemask.validate.report import Language, Stage
 
 _REGISTER_ENTRY: Final = re.compile(r" *- \{ id: \d+, class: ")
+_HEADER: Final = re.compile(r"^(name:.*\n)(?:.*\n)*?(?=body:)", re.MULTILINE)
 
 
 def list_module(module: Module) -> tuple[str, Language]:
@@ -28,6 +30,16 @@ def shown_lines(stage: Stage) -> list[str]:
     has_ir = stage.language == "mir" and stage.code.startswith("--- |")
     lines = (stage.code.partition("\n...\n")[2] if has_ir else stage.code).splitlines()
     return [line for line in lines if not _REGISTER_ENTRY.match(line)]
+
+
+def compared_lines(before: Stage, after: Stage) -> tuple[list[str], list[str]]:
+    """Beside another language every line differs, and the headers of MIR's functions would hide their code."""
+    if before.language != after.language:
+        before, after = (
+            replace(stage, code=_HEADER.sub(r"\1", stage.code)) if stage.language == "mir" else stage
+            for stage in (before, after)
+        )
+    return shown_lines(before), shown_lines(after)
 
 
 def _name_values(function: ir.Function) -> None:

@@ -1,12 +1,12 @@
 """Checks every pass on a launch that a user's program is about to make, for the plug-ins' `check=True`."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from lanemask.core.errors import Error, Location
-from lanemask.mir.manager import scheduled
 from lanemask.runtime.request import Pointer, Request
 from lanemask.validate.launches import Launch, Output
 from lanemask.validate.passes import check_passes
@@ -15,18 +15,19 @@ from lanemask.validate.subject import Subject
 from lanemask.validate.text import closing_lines, stage_lines
 
 
-def check_launch(subject: Subject, request: Request, types: Sequence[DTypeLike]) -> str:
+def check_launch(subject: Subject, request: Request, types: Sequence[DTypeLike]) -> None:
     """Raise an error that names the first bad pass. The buffers stay as they are.
 
     `types` has one for each argument, and then for each of the request's other buffers.
-    If the IR itself cannot be run on these arguments, no pass can be judged, and the reason is returned.
+    If the IR itself cannot be run on these arguments, no pass can be judged, and a warning says why.
     """
-    passes = scheduled(subject.compilation.backend.pipeline, subject.read())
-    report = check_passes(subject, Launch(request, _outputs(request, types)), passes)
+    report = check_passes(subject, Launch(request, _outputs(request, types)), subject.passes)
     if report.has_passed:
-        return ""
+        return
     if report.stages[0].status is not Status.RIGHT and report.culprit is None:
-        return report.stages[0].problem
+        problem = report.stages[0].problem
+        warnings.warn(f"no pass is checked on this launch, since the IR itself fails: {problem}", stacklevel=1)
+        return
     details = [*stage_lines(report, report.stages[-1]), *closing_lines(report)[:-1]]
     verdict = report.verdict.removeprefix("FAILED: ")
     raise Error("\n".join([f"in {request.kernel}, {verdict}", *details]), Location(report.name))

@@ -5,37 +5,18 @@ stages are many more, so they are bisected, and only if the final code is wrong.
 """
 
 import os
-import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
-from itertools import groupby
-from typing import Final
 
-from lanemask.core.errors import Error, Location
+from lanemask.core.errors import Error
 from lanemask.driver import read_ir, read_mir
 from lanemask.ir.text.printer import print_module
 from lanemask.mir.text.parser import embedded_ir
-from lanemask.runtime.programs import LoadedProgram, load_code_object, load_ptx
 from lanemask.validate.judge import Judge, Progress
 from lanemask.validate.launches import Launch
-from lanemask.validate.report import EMISSION, Report, Stage, Status, numbered
+from lanemask.validate.llc import Pipeline
+from lanemask.validate.report import EMISSION, Report, Stage, Status
 from lanemask.validate.subject import Subject, load
-
-_TIMEOUT_SECONDS: Final = 300
-# The pipeline does not depend on the input, but a loop pass shows only if there is a loop.
-_PROBE: Final = "define void @f(i1 %c) {\n br label %l\nl:\n br i1 %c, label %l, label %e\ne:\n ret void\n}\n"
-_DUMP: Final = re.compile(r"\*\*\* IR Dump After .*\(([\w-]+)\) \*\*\*")
-_COMPLAINTS: Final = ("(?i)error", r"Running pass .* on function", ".")
-_SELECTORS: Final = ("amdgpu-isel", "nvptx-isel")
-# llc cannot stop after these: they run only because another pass asks for them, or their names are not registered.
-_NO_STOPS: Final = (
-    *("loop-simplify", "lcssa", "lcssa-verification", "slotindexes", "livevars"),
-    *("verify", "DummyCGSCCPass", "always-inline"),
-)
-# Or else callees stop saving registers, and a pipeline that is stopped never tells their callers.
-_NO_IPRA: Final = "-enable-ipra=0"
 
 
 def check_llvm(
@@ -44,7 +25,7 @@ def check_llvm(
     """`llc` is the program's path. It raises `Error` if it cannot be run, or cannot compile the input."""
     pipeline = Pipeline(subject, llc, features)
     ir_passes, machine_passes = pipeline.passes()
-    assembly = pipeline.compile().decode(errors="replace")
+    assembly = pipeline.assembly  # llc's refusal comes before any stage
     judge = Judge(subject, launch, progress, is_llvm=True)
     if judge.input.status is Status.RIGHT and _walk_ir(judge, pipeline, ir_passes):
         for stage in _bisect(judge, pipeline, machine_passes, _final_stage(judge, pipeline, assembly)):
@@ -52,80 +33,19 @@ def check_llvm(
     return judge.report
 
 
-def check_llvm_stages(pipeline: "Pipeline", launch: Launch | None, places: list[str]) -> Report:
+def check_llvm_stages(pipeline: Pipeline, launch: Launch | None, places: list[str]) -> Report:
     """Only the stages with these names, until one is not right."""
     judge = Judge(pipeline.subject, launch, None, is_llvm=True)
     for place in places:
         if judge.report.stages[-1].status is not Status.RIGHT:
             break
         if place == EMISSION:
-            judge.record(_final_stage(judge, pipeline, pipeline.compile().decode(errors="replace")))
+            judge.record(_final_stage(judge, pipeline, pipeline.assembly))
         elif place in pipeline.passes()[1]:
             judge.record(_machine_stage(judge, pipeline, place))
         else:
             judge.record(_ir_stage(judge, pipeline, place, embedded_ir(pipeline.compile_until(place))))
     return judge.report
-
-
-class LlcFailure(Error):
-    """llc ran, and crashed or refused its input. The excerpt is its complaint."""
-
-
-class Pipeline:
-    def __init__(self, subject: Subject, llc: str, features: str) -> None:
-        self.subject = subject
-        self.target = target = subject.compilation.backend.target
-        level = "-O3" if target.options.optimize else "-O0"
-        self._command = llc, level, f"-mtriple={target.triple}", f"-mcpu={target.processor}", f"-mattr={features}"
-
-    def passes(self) -> tuple[list[str], list[str]]:
-        """Those on IR and those from selection on, as `-stop-after` names them."""
-        return _passes(self._command)
-
-    def compile(self, *flags: str) -> bytes:
-        return _run((*self._command, *flags), self.subject.whole_text).stdout
-
-    def compile_until(self, place: str) -> str:
-        return self.compile(_NO_IPRA, f"-stop-after={place}").decode(errors="replace")
-
-    def stopped(self, place: str) -> str | Error:
-        try:
-            return self.compile_until(place)
-        except Error as error:
-            return error
-
-    def final_code(self, assembly: str = "") -> LoadedProgram:
-        """`assembly` is what llc makes of the subject, if that is known already."""
-        name = f"{self.subject.compilation.name} (compiled by llc)"
-        if self.target.triple.startswith("nvptx"):
-            return load_ptx(assembly or self.compile().decode(errors="replace"), name)
-        return load_code_object(self.compile("-filetype=obj"), name)
-
-
-@cache
-def _passes(command: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    dumps = _run((*command, _NO_IPRA, "-print-after-all", "-filter-print-funcs=f"), _PROBE).stderr
-    names = [name for name, _ in groupby(_DUMP.findall(dumps.decode(errors="replace"))) if name not in _NO_STOPS]
-    places = numbered([name for name in names if not name.endswith("asm-printer")])
-    selector = next((index for index, place in enumerate(places) if place in _SELECTORS), None)
-    if selector is None:
-        raise Error("this does not list its passes as LLVM 22's llc does", Location(command[0]))
-    return places[:selector], places[selector:]
-
-
-def _run(command: tuple[str, ...], text: str) -> subprocess.CompletedProcess[bytes]:
-    llc = Location(command[0])
-    try:
-        done = subprocess.run([*command, "-o", "-"], input=text.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS)
-    except OSError as error:
-        raise Error(f"cannot run it: {error.strerror}", llc) from None
-    except subprocess.TimeoutExpired:
-        raise LlcFailure(f"it did not finish in {_TIMEOUT_SECONDS} seconds", llc) from None
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").splitlines()
-        complaints = (line for pattern in _COMPLAINTS for line in lines if re.search(pattern, line))
-        raise LlcFailure(f"it failed with status {done.returncode}", llc, next(complaints, ""))
-    return done
 
 
 def _walk_ir(judge: Judge, pipeline: Pipeline, places: list[str]) -> bool:
@@ -164,7 +84,7 @@ def _machine_stage(judge: Judge, pipeline: Pipeline, place: str) -> Stage:
 
 
 def _final_stage(judge: Judge, pipeline: Pipeline, assembly: str) -> Stage:
-    return judge.judge(EMISSION, assembly, "assembly", lambda: pipeline.final_code(assembly))
+    return judge.judge(EMISSION, assembly, "assembly", pipeline.final_code)
 
 
 def _bisect(judge: Judge, pipeline: Pipeline, places: list[str], final: Stage) -> list[Stage]:

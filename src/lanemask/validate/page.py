@@ -13,10 +13,9 @@ from lanemask.core.errors import Error
 from lanemask.driver import read_ir, read_mir
 from lanemask.mir.model import Module
 from lanemask.validate.figures import FlowFigure, PressureFigure
-from lanemask.validate.listing import shown_lines
+from lanemask.validate.listing import compared_lines, shown_lines
 from lanemask.validate.report import Difference, Report, Stage, Status
 
-_WHOLE_LINES: Final = 600  # of longer code, only the lines around changes are shown
 _CONTEXT: Final = 4
 _MAP_ROWS: Final = 16
 _SSA: Final = re.compile(r"^isSSA: *true", re.MULTILINE)
@@ -53,10 +52,8 @@ def render(report: Report) -> str:
 
 
 def _hunks(before: Stage, after: Stage) -> Iterator[list[Row]]:
-    old, new = shown_lines(before), shown_lines(after)
-    matcher = SequenceMatcher(None, old, new)
-    is_short = max(len(old), len(new)) <= _WHOLE_LINES
-    for group in [matcher.get_opcodes()] if is_short else matcher.get_grouped_opcodes(_CONTEXT):
+    old, new = compared_lines(before, after)
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         yield [
             Row(tag != "equal", *_line(old, left), *_line(new, right))
             for tag, old_start, old_end, new_start, new_end in group

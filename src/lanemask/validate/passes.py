@@ -35,7 +35,7 @@ def check_passes(
     module = subject.read()
     code, _ = list_module(module)
     for index, (step, name) in enumerate(zip(passes, numbered([step.name for step in passes]), strict=True)):
-        stage = _run(step, name, module)
+        stage = _run(judge, step, name, module)
         if stage.status is Status.SKIPPED and index >= trusted:
             stage = _after_pass(judge, step, name, module, code)
         judge.record(stage)
@@ -47,12 +47,12 @@ def check_passes(
     return judge.report
 
 
-def _run(step: Pass, name: str, module: Module) -> Stage:
+def _run(judge: Judge, step: Pass, name: str, module: Module) -> Stage:
     try:
         check_form(step, module)
         run_pass(step, module)
     except Exception as error:
-        return _failed(name, error)
+        return _failed(judge, name, error)
     return Stage(name, Status.SKIPPED)
 
 
@@ -66,6 +66,7 @@ def _after_pass(judge: Judge, step: Pass, name: str, module: Module, earlier_cod
     except Error as error:
         return Stage(name, Status.WRONG, code, language, str(error))
     except Exception as error:
+        judge.report.note_crash(f"after {name}, the printer or the verifier", error)
         return Stage(name, Status.WRONG, code, language, f"what it leaves is malformed: {_describe(error)}")
     return judge.judge(name, code, language, lambda: load(module))
 
@@ -75,14 +76,15 @@ def _after_emission(judge: Judge, subject: Subject, module: Module) -> Stage:
         program = subject.compilation.backend.emit(module)
         code = program.text
     except Exception as error:
-        return _failed(EMISSION, error)
+        return _failed(judge, EMISSION, error)
     name = f"{subject.compilation.name} (compiled for {program.target})"
     return judge.judge(EMISSION, code, "assembly", lambda: load_compiled(program, name))
 
 
-def _failed(name: str, error: Exception) -> Stage:
+def _failed(judge: Judge, name: str, error: Exception) -> Stage:
     if isinstance(error, Error) and not isinstance(error, InternalError):
         return Stage(name, Status.REFUSED, problem=str(error))
+    judge.report.note_crash(name, error)
     return Stage(name, Status.WRONG, problem=f"it crashes: {_describe(error.__cause__ or error)}")
 
 

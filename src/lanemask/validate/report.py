@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, Literal
 
+from lanemask.core.errors import InternalError, Location, internal_error
 from lanemask.mir.model import MachineTarget
 from lanemask.runtime.dispatch import Extent
 
@@ -79,6 +80,13 @@ class Report:
     stages: list[Stage] = field(default_factory=list)
     invented: dict[str, str] = field(default_factory=dict)  # the launch of each kernel, in words
     notes: list[str] = field(default_factory=list)
+    crash: InternalError | None = None  # the first
+
+    def note_crash(self, place: str, cause: Exception) -> None:
+        if self.crash is None and not isinstance(cause, MemoryError):
+            self.crash = (
+                cause if isinstance(cause, InternalError) else internal_error(place, cause, Location(self.name))
+            )
 
     @property
     def culprit(self) -> Stage | None:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from lanemask.core.passes import Pass
 from lanemask.driver import Compilation
 from lanemask.ir.text.printer import print_module
+from lanemask.mir.manager import scheduled
 from lanemask.mir.model import Module
 from lanemask.runtime.programs import LoadedProgram, load_ir
 from lanemask.runtime.stages import load_stage
@@ -16,15 +18,24 @@ class Subject:
     text: str
     is_mir: bool = False
 
+    @property
+    def passes(self) -> list[Pass]:
+        """Those of the whole pipeline that run on it."""
+        return scheduled(self.compilation.backend.pipeline, self.input)
+
     def read(self) -> Module:
         """A fresh, verified copy."""
         return self.compilation.read(self.text, self.is_mir)
 
     @cached_property
+    def input(self) -> Module:
+        """One copy for all who only look at it or run it. A listing may give its values names."""
+        return self.read()
+
+    @cached_property
     def whole_text(self) -> str:
         """With what it takes from libraries."""
-        source = self.read().source
-        return print_module(source) if source.source.linked else self.text
+        return print_module(self.read().source) if self.input.source.source.linked else self.text
 
 
 def load(module: Module) -> LoadedProgram:

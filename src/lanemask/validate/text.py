@@ -4,7 +4,7 @@ import difflib
 import textwrap
 from typing import Final
 
-from lanemask.validate.listing import shown_lines
+from lanemask.validate.listing import compared_lines
 from lanemask.validate.report import Difference, Report, Stage, Status
 
 _NAME_COLUMN: Final = 36
@@ -42,7 +42,7 @@ def _difference_lines(difference: Difference) -> list[str]:
 
 def _diff_lines(before: Stage, after: Stage) -> list[str]:
     titles = f"before {after.name}", f"after {after.name}"
-    lines = list(difflib.unified_diff(shown_lines(before), shown_lines(after), *titles, lineterm=""))
+    lines = list(difflib.unified_diff(*compared_lines(before, after), *titles, lineterm=""))
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f"... and {len(lines) - _DIFF_LINES} more lines, which --html shows"]
     return ["", *lines, ""]

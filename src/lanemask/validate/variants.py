@@ -1,8 +1,9 @@
 """Rewrites IR into programs that show how far its own semantics leave the results open.
 
 `add_noise` moves every float operation that need not be correctly rounded by a few units in the last place, which is
-Monte Carlo arithmetic. `shuffle_accesses` lets a random half of the work-items make each store and atomic first. Both
-come in mirrored pairs, so a close decision that one of a pair leaves alone is flipped by the other.
+Monte Carlo arithmetic. `shuffle_accesses` lets a random half of the work-items make each store and atomic first.
+`vary_nans` gives each NaN that arithmetic makes another sign and payload. All come in mirrored pairs, so a close
+decision that one of a pair leaves alone is flipped by the other.
 """
 
 import random
@@ -25,6 +26,10 @@ _INEXACT_INTRINSIC: Final = re.compile(
     r"\.(fmuladd|exp|exp2|exp10|log|log2|log10|powi?|a?sinh?|a?cosh?|a?tanh?|atan2|approx|full|rcp|rsq|fdiv|fdot2)\b"
     r"|amdgcn\.sqrt"
 )
+_EXACT_INTRINSIC: Final = re.compile(
+    r"llvm\.(fma|sqrt|(min|max)(num|imum|imumnum)|canonicalize|floor|ceil|trunc|rint|nearbyint|round|roundeven|ldexp)$"
+    r"|llvm\.vector\.reduce\.f"
+)
 _IDS: Final = {
     "amdg": ("llvm.amdgcn.workitem.id.x", "llvm.amdgcn.workitem.id.y", "llvm.amdgcn.workgroup.id.x"),
     "nvpt": ("llvm.nvvm.read.ptx.sreg.tid.x", "llvm.nvvm.read.ptx.sreg.tid.y", "llvm.nvvm.read.ptx.sreg.ctaid.x"),
@@ -46,6 +51,20 @@ def add_noise(module: Module, seed: int, is_mirrored: bool) -> bool:
             exact = instruction.block.insert(instruction.clone(instruction.operands.copy()), instruction)
             instruction.replace_with(_moved(builder, exact, choices if seed else None, is_mirrored))
     return bool(loose)
+
+
+def vary_nans(module: Module, seed: int, is_mirrored: bool) -> bool:
+    """Whether there was any arithmetic. The two NaNs are quiet, and differ in all other bits that a NaN may choose."""
+    choices = random.Random(seed)
+    makers = [instruction for instruction in _instructions(module) if _chooses_nan(instruction)]
+    for instruction in makers:
+        type, builder = instruction.type, before(instruction)
+        ones, payload = (1 << type.scalar.bits) - 1, (1 << _FRACTION_BITS[type.scalar] - 1) - 1
+        is_plain = is_mirrored != (seed > 0 and choices.random() < 0.5)
+        nan = splat(type, ones >> 1 ^ payload if is_plain else ones)
+        result = instruction.block.insert(instruction.clone(instruction.operands.copy()), instruction)
+        instruction.replace_with(builder.select(builder.compare(Predicate.UNO, result, result), nan, result))
+    return bool(makers)
 
 
 def shuffle_accesses(module: Module, seed: int, is_mirrored: bool) -> bool:
@@ -89,6 +108,15 @@ def tiny_floats_are_open(module: Module) -> bool:
 
 def _instructions(module: Module) -> list[Instruction]:
     return [instruction for function in module.definitions() for instruction in function.instructions()]
+
+
+def _chooses_nan(instruction: Instruction) -> bool:
+    """Moves, negations, `fabs` and `copysign` keep a NaN's payload."""
+    if instruction.type.scalar not in _FRACTION_BITS:
+        return False
+    if instruction.opcode in (*_ARITHMETIC, Op.FREM, Op.FPTRUNC, Op.FPEXT):
+        return True
+    return bool(_EXACT_INTRINSIC.match(instruction.intrinsic) or _INEXACT_INTRINSIC.search(instruction.intrinsic))
 
 
 def _is_loose(instruction: Instruction) -> bool:

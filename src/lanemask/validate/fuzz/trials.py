@@ -11,7 +11,7 @@ from lanemask.mir.model import Module
 from lanemask.runtime.programs import LoadedProgram, load_compiled, load_ir
 from lanemask.validate.failures import Compiler, Failure
 from lanemask.validate.generate.kernels import Case, generate
-from lanemask.validate.llvm import Pipeline
+from lanemask.validate.llc import Pipeline
 from lanemask.validate.report import EMISSION
 from lanemask.validate.subject import Subject
 

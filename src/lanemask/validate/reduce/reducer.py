@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Final
 
 from lanemask.backends import with_wave_size
@@ -31,9 +32,10 @@ class Reducer:
             raise Error("no pass is to blame, so there is nothing to reduce", Location(name), failure.account.strip())
         self.failure: Failure = failure
         self.launch = launch and launch.without_expectations()
-        module = subject.read().source
+        module = subject.input.source
         self.text, self.size = subject.whole_text, len(instructions(module))
-        self._compiler, self._name = compiler, name
+        self._compiler = compiler
+        self._smallest = compiler.subject(self.text, name)
         self._tried: set[str] = set()
         self._may_share = True
         self._trial = self.launch
@@ -61,7 +63,7 @@ class Reducer:
         return launch
 
     def _apply(self, edit: Edit, progress: Callable[[int], None]) -> None:
-        width = count = len(edit(self._module()))
+        width = count = len(edit(self._smallest.input.source))
         while width:
             start = 0
             while start < count:
@@ -69,14 +71,14 @@ class Reducer:
                 for change in edit(module)[start : start + width]:
                     change()
                 if self._attempt(module):
-                    count = len(edit(self._module()))
+                    count = len(edit(self._smallest.input.source))
                     progress(self.size)
                 else:
                     start += width
             width = min(width // 2, count)
 
     def _module(self) -> Module:
-        return self._compiler.subject(self.text, self._name).read().source
+        return self._smallest.read().source
 
     def _attempt(self, module: Module) -> bool:
         text = tidy(module, self.launch.request.kernel if self.launch else None)
@@ -85,19 +87,21 @@ class Reducer:
         self._tried.add(text)
         if self.launch is None and with_wave_size("", text) != self._compiler.features:
             return False  # only its attributes tell the test's RUN line of the wave size
-        if not self._still_fails(self._compiler.subject(text, self._name)):
+        candidate = replace(self._smallest, text=text)
+        if not self._still_fails(candidate):
             return False
-        self.text, self.size = text, len(instructions(module))
+        self._smallest, self.text, self.size = candidate, text, len(instructions(module))
         return True
 
     def _still_fails(self, subject: Subject) -> bool:
         launch = self._trial
         try:
             if launch is not None:
-                launch.run(load_ir(subject.read().source), memory := SharingMemory())
+                results = launch.run(load_ir(subject.input.source), memory := SharingMemory())
                 if not self._may_share and memory.is_shared:
                     return False
-                launch = launch.limited(min(launch.request.max_steps * _STEPS_PER_IR_STEP, DEFAULT_MAX_STEPS))
+                steps = min(launch.request.max_steps * _STEPS_PER_IR_STEP, DEFAULT_MAX_STEPS)
+                launch = launch.limited(steps).knowing(results)
             return self._compiler.failure(subject, launch, self.failure) == self.failure
         except Error:
             return False
