@@ -5,8 +5,10 @@ from mir_text import listing, read, run_verified
 from wave_programs import DEAD_SCC, EXEC, FLOW, assert_observes, defined_observations, random_body
 
 from lanemask.amdgpu.passes.i1_copies import I1_COPIES
+from lanemask.mir.manager import run_pass
 from lanemask.mir.passes.cse import MACHINE_CSE
 from lanemask.mir.passes.sink import MACHINE_SINK
+from lanemask.mir.text.parser import parse_mir
 
 START = """
 bb.0:
@@ -214,3 +216,9 @@ def test_every_lane_sees_the_same_values(seed, wave_size):
     expected = defined_observations(module.functions[0])
     for step in (I1_COPIES, MACHINE_CSE, MACHINE_SINK):
         assert_observes(run_verified(step, module), expected)
+
+
+def test_a_function_without_blocks_is_left_alone():
+    module = parse_mir("name: f\n", "f.mir", read("S_ENDPGM 0").target)
+    run_pass(MACHINE_SINK, module)
+    assert [function.blocks for function in module.functions] == [[]]

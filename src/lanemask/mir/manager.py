@@ -73,7 +73,8 @@ def _dispatch(step: Pass, module: Module) -> None:
             function.form = function.form & ~step.ends | step.gives
     elif isinstance(step, MachinePass):
         for function in module.functions:
-            step.run(function)
+            if function.blocks:  # a MIR file may have a function whose code is not selected yet
+                step.run(function)
             function.form = function.form & ~step.ends | step.gives
             if step.needs & Form.SSA and function.registers:  # a file without virtual registers has both forms
                 function.form &= ~Form.ALLOCATED
