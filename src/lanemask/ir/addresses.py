@@ -67,6 +67,11 @@ def split_address(pointer: Value) -> tuple[Value, int]:
     return pointer, 0
 
 
+def is_static_alloca(alloca: Instruction) -> bool:
+    """Whether it has a place in the frame. Any other is made at run time."""
+    return alloca.block.number == 0 and isinstance(alloca.operands[0], Constant)
+
+
 def pointer_sources(pointer: Value) -> list[Value]:
     """The pointers that a `getelementptr`, a cast between spaces, a phi or a select is based on; else none."""
     if not isinstance(pointer, Instruction):

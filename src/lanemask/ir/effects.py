@@ -5,7 +5,7 @@ from typing import Final
 from lanemask.ir.attributes import Attributes
 from lanemask.ir.constants import Constant, InlineAssembly, is_constant
 from lanemask.ir.model import Function, Instruction
-from lanemask.ir.opcodes import Effect, Flag, Op, Ordering, is_terminator
+from lanemask.ir.opcodes import Effect, Flag, Op, Ordering, is_division, is_terminator, may_have_effects
 from lanemask.ir.target import Space
 
 _ACCESSES: Final = {"none": 0, "read": Effect.READS, "write": Effect.WRITES, "readwrite": Effect.READS | Effect.WRITES}
@@ -26,11 +26,11 @@ _SYNCHRONIZES: Final = Effect.MEMORY | Effect.TRAPS
 def effects_of(instruction: Instruction) -> int:
     """`Effect` bits. A volatile or ordered access counts as reading and writing all memory."""
     opcode = instruction.opcode
-    if opcode <= Op.ALLOCA:
-        return Effect.TRAPS if Op.UDIV <= opcode <= Op.SREM and _division_may_trap(instruction) else 0
+    if not may_have_effects(opcode):
+        return Effect.TRAPS if is_division(opcode) and _division_may_trap(instruction) else 0
     if opcode == Op.CALL:
         return _call_effects(instruction)
-    if opcode <= Op.STORE and is_plain_access(instruction):
+    if (opcode == Op.LOAD or opcode == Op.STORE) and is_plain_access(instruction):
         return (Effect.READS if opcode == Op.LOAD else Effect.WRITES) | Effect.ARGUMENT_MEMORY | Effect.TRAPS
     return _SYNCHRONIZES
 

@@ -9,10 +9,10 @@ from typing import Final
 from lanemask.ir import floats
 from lanemask.ir.constants import Constant, Undefined, is_constant, member_of, same_value, sign_extend
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Op, Predicate
+from lanemask.ir.opcodes import Op, Predicate, is_float_binary, is_float_conversion, is_integer_binary
 from lanemask.ir.types import Type
 
-_CHAIN_LIMIT: Final = 256
+_CHAIN_LIMIT: Final = 256  # insertions that are searched for one member
 
 
 def fold(instruction: Instruction) -> Value | None:
@@ -33,9 +33,9 @@ def fold(instruction: Instruction) -> Value | None:
     source = operands[0].type
     if opcode == Op.CALL:
         bits = _intrinsic(instruction.intrinsic, source, literals)
-    elif Op.ADD <= opcode <= Op.XOR:
+    elif is_integer_binary(opcode):
         bits = integer_operation(opcode, type.bits, literals[0], literals[1])
-    elif Op.FADD <= opcode <= Op.FREM:
+    elif is_float_binary(opcode):
         bits = _float_operation(opcode, type, literals[0], literals[1])
     elif opcode == Op.ICMP or opcode == Op.FCMP:
         bits = _comparison(instruction.variant, source, literals[0], literals[1])
@@ -56,19 +56,26 @@ def integer_operation(opcode: int, width: int, left: int, right: int) -> int | N
         return left - right
     if opcode == Op.MUL:
         return left * right
-    if opcode >= Op.AND:
-        return left & right if opcode == Op.AND else left | right if opcode == Op.OR else left ^ right
-    if opcode >= Op.SHL:
-        amount = min(right, width)
-        return (
-            left << amount if opcode == Op.SHL else (left if opcode == Op.LSHR else sign_extend(left, width)) >> amount
-        )
-    if right == 0:
-        return None
+    if opcode == Op.AND:
+        return left & right
+    if opcode == Op.OR:
+        return left | right
+    if opcode == Op.XOR:
+        return left ^ right
+    if opcode == Op.SHL:
+        return left << min(right, width)
+    if opcode == Op.LSHR:
+        return left >> min(right, width)
+    if opcode == Op.ASHR:
+        return sign_extend(left, width) >> min(right, width)
+    return None if right == 0 else _division(opcode, width, left, right)
+
+
+def _division(opcode: int, width: int, dividend: int, divisor: int) -> int:
     if opcode == Op.SDIV or opcode == Op.SREM:
-        left, right = sign_extend(left, width), sign_extend(right, width)
-    quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-    return quotient if opcode <= Op.SDIV else left - quotient * right
+        dividend, divisor = sign_extend(dividend, width), sign_extend(divisor, width)
+    quotient = abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
+    return quotient if opcode == Op.UDIV or opcode == Op.SDIV else dividend - quotient * divisor
 
 
 def only_incoming(phi: Instruction) -> Value | None:
@@ -134,10 +141,12 @@ def _float_operation(opcode: int, type: Type, left_bits: int, right_bits: int) -
     if not _is_ordinary(type, left_bits) or not _is_ordinary(type, right_bits):
         return None
     left, right = floats.decode(type, left_bits), floats.decode(type, right_bits)
-    if opcode <= Op.FMUL:
-        return _ordinary(
-            type, left + right if opcode == Op.FADD else left - right if opcode == Op.FSUB else left * right
-        )
+    if opcode == Op.FADD:
+        return _ordinary(type, left + right)
+    if opcode == Op.FSUB:
+        return _ordinary(type, left - right)
+    if opcode == Op.FMUL:
+        return _ordinary(type, left * right)
     if right == 0 or math.isinf(left):
         return None
     return _ordinary(type, left / right if opcode == Op.FDIV else math.fmod(left, right))
@@ -166,10 +175,10 @@ def _unary(opcode: int, source: Type, result: Type, bits: int) -> int | None:
         return bits ^ floats.sign_bit(source)
     if opcode == Op.UITOFP or opcode == Op.SITOFP:
         return floats.encode_ratio(result, bits if opcode == Op.UITOFP else sign_extend(bits, source.bits))
-    if not Op.FPTRUNC <= opcode <= Op.FPTOSI or not _is_ordinary(source, bits):
+    if not is_float_conversion(opcode) or not _is_ordinary(source, bits):
         return None
     number = floats.decode(source, bits)
-    if opcode <= Op.FPEXT:
+    if opcode == Op.FPTRUNC or opcode == Op.FPEXT:
         return _ordinary(result, number)
     if math.isinf(number):
         return None

@@ -4,7 +4,10 @@ from typing import Final
 
 
 class Op:
-    """Opcodes. Each comment gives the operands, then the other fields of `Instruction` that are used."""
+    """Opcodes. Each comment gives the operands, then the other fields of `Instruction` that are used.
+
+    Their order matters: each family that a function below tests for is one range.
+    """
 
     RET: Final = 0  # [value] or []
     BR: Final = 1  # [] with targets [next], or [condition] with targets [if true, if false]
@@ -79,13 +82,59 @@ def is_binary(opcode: int) -> bool:
     return Op.ADD <= opcode <= Op.FREM
 
 
+def is_integer_binary(opcode: int) -> bool:
+    return Op.ADD <= opcode <= Op.XOR
+
+
+def is_division(opcode: int) -> bool:
+    """Of integers, or its remainder."""
+    return Op.UDIV <= opcode <= Op.SREM
+
+
+def is_shift(opcode: int) -> bool:
+    return Op.SHL <= opcode <= Op.ASHR
+
+
+def is_bitwise(opcode: int) -> bool:
+    return Op.AND <= opcode <= Op.XOR
+
+
+def is_float_binary(opcode: int) -> bool:
+    return Op.FADD <= opcode <= Op.FREM
+
+
+def is_fusable(opcode: int) -> bool:
+    """fadd, fsub and fmul."""
+    return Op.FADD <= opcode <= Op.FMUL
+
+
 def is_cast(opcode: int) -> bool:
     return Op.TRUNC <= opcode <= Op.ADDRSPACECAST
+
+
+def is_resize(opcode: int) -> bool:
+    """trunc, zext and sext."""
+    return Op.TRUNC <= opcode <= Op.SEXT
+
+
+def is_float_conversion(opcode: int) -> bool:
+    """From or to a float, by its value."""
+    return Op.FPTRUNC <= opcode <= Op.SITOFP
 
 
 def is_computation(opcode: int) -> bool:
     """Whether the result depends on the operands alone."""
     return Op.ADD <= opcode <= Op.INSERTVALUE
+
+
+def is_access(opcode: int) -> bool:
+    """A load, a store, an atomicrmw or a cmpxchg."""
+    return Op.LOAD <= opcode <= Op.CMPXCHG
+
+
+def may_have_effects(opcode: int) -> bool:
+    """Whether it is an access, a fence, a call or a `va_arg`."""
+    return opcode >= Op.LOAD
 
 
 def is_commutative(opcode: int) -> bool:
@@ -184,27 +233,29 @@ class Predicate:
 
 
 ICMP_NAMES: Final = {
-    1: "eq",
-    6: "ne",
-    2: "ugt",
-    3: "uge",
-    4: "ult",
-    5: "ule",
-    18: "sgt",
-    19: "sge",
-    20: "slt",
-    21: "sle",
+    Predicate.EQ: "eq",
+    Predicate.NE: "ne",
+    Predicate.UGT: "ugt",
+    Predicate.UGE: "uge",
+    Predicate.ULT: "ult",
+    Predicate.ULE: "ule",
+    Predicate.SGT: "sgt",
+    Predicate.SGE: "sge",
+    Predicate.SLT: "slt",
+    Predicate.SLE: "sle",
 }
 FCMP_NAMES: Final = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()  # noqa: SIM905
 
 
 def inverted_predicate(opcode: int, predicate: int) -> int:
-    return predicate ^ (15 if opcode == Op.FCMP else 7)
+    outcomes = Predicate.LESS | Predicate.EQUAL | Predicate.GREATER
+    return predicate ^ (outcomes | Predicate.UNORDERED if opcode == Op.FCMP else outcomes)
 
 
 def swapped_predicate(predicate: int) -> int:
     """The predicate that gives the same result with the operands exchanged."""
-    return predicate & ~6 | (predicate & Predicate.GREATER) << 1 | (predicate & Predicate.LESS) >> 1
+    kept = predicate & ~(Predicate.LESS | Predicate.GREATER)
+    return kept | (predicate & Predicate.GREATER) << 1 | (predicate & Predicate.LESS) >> 1
 
 
 class Ordering:

@@ -10,7 +10,7 @@ from lanemask.ir.analysis.ranges import declared_maximum
 from lanemask.ir.analysis.trip_counts import counter_maximum
 from lanemask.ir.constants import Constant, sign_extend
 from lanemask.ir.model import Argument, Function, Instruction, Value, Variable
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import Op, is_integer_binary, is_resize, is_shift
 
 _DEPTH_LIMIT: Final = 14
 _PHI_LIMIT: Final = 8
@@ -32,6 +32,7 @@ class Bits:
 
 
 _UNKNOWN: Final = Bits(0, 0)
+_NEUTRAL: Final = Bits(-1, -1, 1 << 16)  # of `_either`
 
 
 class KnownBits:
@@ -92,14 +93,12 @@ class KnownBits:
     def _of_instruction(self, instruction: Instruction, width: int, depth: int) -> Bits:
         opcode = instruction.opcode
         operands = instruction.operands
-        if Op.ADD <= opcode <= Op.XOR:
+        if is_integer_binary(opcode):
             left, right = self._bits(operands[0], depth), self._bits(operands[1], depth)
-            return (
-                _of_shift(opcode, left, right, width)
-                if Op.SHL <= opcode <= Op.ASHR
-                else _of_binary(opcode, left, right, width)
-            )
-        if Op.TRUNC <= opcode <= Op.SEXT or opcode == Op.PTRTOINT or opcode == Op.INTTOPTR:
+            if is_shift(opcode):
+                return _of_shift(opcode, left, right, width)
+            return _of_binary(opcode, left, right, width)
+        if is_resize(opcode) or opcode == Op.PTRTOINT or opcode == Op.INTTOPTR:
             source = operands[0]
             return _resized(self._bits(source, depth), self._layout.bits(source.type), width, opcode == Op.SEXT)
         if opcode == Op.SELECT:
@@ -120,7 +119,7 @@ class KnownBits:
     def _of_phi(self, phi: Instruction, depth: int) -> Bits:
         if not 0 < len(phi.operands) <= _PHI_LIMIT:
             return _UNKNOWN
-        merged = Bits(-1, -1, 1 << 16)
+        merged = _NEUTRAL
         is_recurrence = False
         for value in phi.operands:
             step = _step_of(phi, value)

@@ -3,7 +3,7 @@
 from typing import Final
 
 from lanemask.ir.model import Argument, Instruction, Value
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import Op, is_computation
 from lanemask.ir.target import Space
 
 _SEARCH_LIMIT: Final = 48
@@ -36,4 +36,4 @@ def _follows_its_operands(instruction: Instruction) -> bool:
         return instruction.pointer.type.address_space in (Space.CONSTANT, Space.GLOBAL)
     if instruction.opcode == Op.CALL:
         return instruction.intrinsic != "" and not instruction.intrinsic.startswith("llvm.amdgcn.")
-    return instruction.opcode <= Op.PHI
+    return is_computation(instruction.opcode) or instruction.opcode == Op.PHI

@@ -1,8 +1,8 @@
-"""How often a loop runs, if its header compares a counter with a literal."""
+"""How often a loop runs, if its header compares a counter with a literal, and what its source says about that."""
 
 from lanemask.ir.analysis.ranges import NO_BOUND
 from lanemask.ir.constants import Constant
-from lanemask.ir.model import Block, Instruction
+from lanemask.ir.model import Block, Instruction, Metadata
 from lanemask.ir.opcodes import Op, Predicate, inverted_predicate
 
 
@@ -62,6 +62,22 @@ def counter_maximum(phi: Instruction) -> int:
             return NO_BOUND
         maximum = max(maximum, limit.bits - 1)
     return maximum
+
+
+def stated_unroll_count(latch: Instruction) -> int:
+    """How many turns at a time the `!llvm.loop` of a branch asks for: 1 if it forbids unrolling, 0 if it is silent."""
+    loop = latch.metadata.get("llvm.loop")
+    if loop is None:
+        return 0
+    count = 0
+    for hint in loop.operands:
+        if isinstance(hint, Metadata) and hint.operands:
+            name, argument = hint.operands[0], hint.operands[-1]
+            if name == "llvm.loop.unroll.disable":
+                return 1
+            if name == "llvm.loop.unroll.count" and isinstance(argument, Constant):
+                count = argument.bits
+    return count
 
 
 def _turns(predicate: int, distance: int, stride: int) -> int:

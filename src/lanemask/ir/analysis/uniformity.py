@@ -15,7 +15,7 @@ from lanemask.core.nesting import NestedOrder, cycle_exits
 from lanemask.ir import types
 from lanemask.ir.constants import Undefined, same_value
 from lanemask.ir.model import Block, Function, Instruction, Value
-from lanemask.ir.opcodes import Op, is_terminator
+from lanemask.ir.opcodes import Op, is_terminator, may_have_effects
 from lanemask.ir.target import Space
 
 _UNIFORM_RESULTS: Final = frozenset(
@@ -98,7 +98,7 @@ class Uniformity:
                     self._mark(instruction)
                 elif is_reached:
                     divergent[instruction.number] = not _is_always_uniform(instruction)
-                elif instruction.opcode >= Op.LOAD and _is_source(instruction):
+                elif may_have_effects(instruction.opcode) and _is_source(instruction):
                     divergent[instruction.number] = True
                 elif is_early:
                     early_users.append(instruction)

@@ -1,4 +1,4 @@
-"""Removes instructions on which no side effect depends, cycles of phis included.
+"""`adce`: removes instructions on which no side effect depends, cycles of phis included.
 
 Needs nothing, and changes no edge. Mark and sweep; linear.
 
@@ -11,7 +11,7 @@ from typing import Final
 
 from lanemask.ir.effects import has_side_effects
 from lanemask.ir.model import Function, Instruction
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import is_terminator, may_have_effects
 from lanemask.ir.passes.kinds import FunctionPass
 
 
@@ -20,7 +20,8 @@ def remove_dead_code(function: Function) -> None:
     for block in function.blocks:
         root = block.first
         while root is not None:
-            if not Op.ADD <= root.opcode <= Op.ALLOCA and not root.is_marked and has_side_effects(root):
+            may_be_root = may_have_effects(root.opcode) or is_terminator(root.opcode)
+            if may_be_root and not root.is_marked and has_side_effects(root):
                 _mark_live(root, work)
             root = root.next
     for block in function.blocks:

@@ -1,4 +1,4 @@
-"""Rewrites the atomics that a target lacks.
+"""`atomic-expand`: rewrites the atomics that a target lacks.
 
 Needs nothing. Leaves only the atomicrmw and cmpxchg that the target's rules keep. Private memory belongs to one thread,
 so an atomic there is a plain load and store. An atomic narrower than 32 bits works on the aligned word around it. An
@@ -16,7 +16,7 @@ from lanemask.ir import types
 from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Function, Instruction, Value
-from lanemask.ir.opcodes import RMW_NAMES, Flag, Op, Ordering, Predicate, Rmw, acquires
+from lanemask.ir.opcodes import RMW_NAMES, Flag, Op, Ordering, Predicate, Rmw, acquires, is_access
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import Rules
 from lanemask.ir.target import Space
@@ -49,10 +49,10 @@ def expand_atomics(function: Function, rules: Rules) -> None:
     for block in function.blocks:
         instruction = block.first
         while instruction is not None:
-            if Op.LOAD <= instruction.opcode <= Op.CMPXCHG and instruction.ordering != Ordering.NONE:
+            if is_access(instruction.opcode) and instruction.ordering != Ordering.NONE:
                 work.append(instruction)
             instruction = instruction.next
-    work = [_guard(atomic, rules) if atomic.opcode >= Op.ATOMICRMW else atomic for atomic in work]
+    work = [_guard(atomic, rules) if atomic.opcode in (Op.ATOMICRMW, Op.CMPXCHG) else atomic for atomic in work]
     while work:
         atomic = work.pop()
         is_private = atomic.pointer.type.address_space == Space.PRIVATE

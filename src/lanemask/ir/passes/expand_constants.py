@@ -1,4 +1,4 @@
-"""Turns constant expressions into instructions, and aliases into what they name.
+"""`expand-constant-exprs`: turns constant expressions into instructions, and aliases into what they name.
 
 Needs nothing. Leaves no `Expression` and no `Alias` among the operands of instructions, nor inside their constant
 aggregates, so that later passes see every use of a global. The initialisers of variables keep theirs. One walk; the

@@ -1,4 +1,4 @@
-"""Turns memcpy, memmove and memset into loads and stores.
+"""`expand-memory-intrinsics`: turns memcpy, memmove and memset into loads and stores.
 
 Needs nothing. Leaves no call of those intrinsics, since there is no library to call. A short constant length becomes
 the widest accesses that the target allows. Any other is a loop over such accesses, then the bytes left over. An
@@ -25,6 +25,7 @@ from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.target import Space
 from lanemask.ir.types import Type
 
+_EVERY_BYTE: Final = 0x01010101
 _WIDEST: Final = 16
 _MAX_UNROLLED_ACCESSES: Final = 32
 _MAX_BYTES_IN_FLIGHT: Final = 128  # loaded and not yet stored, which costs registers
@@ -77,8 +78,8 @@ class _Transfer:
     def _repeat_byte(self) -> Value:
         byte = self.source
         if isinstance(byte, Constant):
-            return Constant(types.I32, byte.bits * 0x01010101)
-        return self.emit.multiply(self.emit.resize(byte, types.I32), 0x01010101)
+            return Constant(types.I32, byte.bits * _EVERY_BYTE)
+        return self.emit.multiply(self.emit.resize(byte, types.I32), _EVERY_BYTE)
 
     def _fill_value(self, type: Type) -> Value:
         word = self.word
@@ -123,11 +124,16 @@ class _Transfer:
             source = emit.cast(Op.ADDRSPACECAST, source, types.PTR)
         is_upwards = emit.compare(Predicate.UGT, destination, source)
         for backwards in (True, False):
-            outer = emit.replaced
-            emit.begin_if(is_upwards if backwards else emit.xor(is_upwards, 1), "memmove")
-            self.emit = Emitter(emit.jump(outer.block))
+            outer = self._begin_if(is_upwards if backwards else self.emit.xor(is_upwards, 1), "memmove")
             self._loop_over_all(step, backwards)
-            self.emit = emit = Emitter(outer)
+            self.emit = Emitter(outer)
+
+    def _begin_if(self, condition: Value, name: str) -> Instruction:
+        """Write in a guarded block, in which loops may nest. Returns the instruction to go on before afterwards."""
+        outer = self.emit.replaced
+        self.emit.begin_if(condition, name)
+        self.emit = Emitter(self.emit.jump(outer.block))
+        return outer
 
     def _loop_over_all(self, step: int, backwards: bool) -> None:
         length = self.length
@@ -157,11 +163,9 @@ class _Transfer:
         return types.I32 if bits <= 32 else types.I64
 
     def _guarded_loop(self, start: Value, end: Value, step: int, backwards: bool) -> None:
-        emit = self.emit
-        emit.begin_if(emit.compare(Predicate.NE, start, end), "transfer")
-        self.emit = Emitter(emit.jump(emit.replaced.block))
+        outer = self._begin_if(self.emit.compare(Predicate.NE, start, end), "transfer")
         self._loop(start, end, step, backwards)
-        self.emit = Emitter(emit.replaced)
+        self.emit = Emitter(outer)
 
     def _loop(self, start: Value, end: Value, step: int, backwards: bool) -> None:
         """Over the offsets from `start` up to `end`, of which there is at least one."""

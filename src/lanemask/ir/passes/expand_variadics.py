@@ -3,8 +3,8 @@
     call i32 (ptr, ...) @f(ptr %s, i32 %a, double %b)    =>    %buffer = alloca {i32, double}; (two stores)
                                                                call i32 @f(ptr %s, ptr %buffer)
 
-The target says how the arguments are aligned, and a `va_list` is a pointer to the next. Leaves no variadic function or
-call, no `va_arg`, and none of the `llvm.va_*` intrinsics. One walk.
+Needs nothing. The target says how the arguments are aligned, and a `va_list` is a pointer to the next. Leaves no
+variadic function or call, no `va_arg`, and none of the `llvm.va_*` intrinsics. One walk.
 """
 
 from typing import Final

@@ -1,4 +1,4 @@
-"""Moves computations whose operands do not change in a loop to just before it.
+"""`licm`: moves computations whose operands do not change in a loop to just before it.
 
 Needs the legal form, and keeps it. The front end has done this for its own code; what is left came from expansions,
 such as the reciprocal of a divisor. An operation that folds into its user moves only with a user that moves. One walk

@@ -1,9 +1,9 @@
-"""Gives a flat pointer the address space that it must point into, since accesses there are cheaper.
+"""`infer-address-spaces`: gives a flat pointer the address space that it must point into, where accesses are cheaper.
 
-Needs constant expressions expanded. The facts come from casts to flat, from a kernel's pointer arguments, which are
-global, and from allocas, which are private. They spread through address arithmetic, phis and selects to an optimistic
-fixed point, in which each pointer changes at most twice; linear. Only then is the web retyped, in place, and what
-needs a flat pointer gets a cast.
+Needs reachable blocks and plain operands. The facts come from casts to flat, from a kernel's pointer arguments, which
+are global, and from allocas, which are private. They spread through address arithmetic, phis and selects to an
+optimistic fixed point, in which each pointer changes at most twice; linear. Only then is the web retyped, in place,
+and what needs a flat pointer gets a cast.
 
     %f = addrspacecast ptr addrspace(3) @tile to ptr
     %p = getelementptr float, ptr %f, i32 %i       =>   %p = getelementptr float, ptr addrspace(3) @tile, i32 %i
@@ -19,7 +19,7 @@ from lanemask.ir.builder import after, at_start
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.intrinsics import declare_intrinsic
 from lanemask.ir.model import Function, Instruction, Value
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import Op, is_access
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.target import Space
 
@@ -44,17 +44,19 @@ def _is_specific(space: int) -> bool:
 
 def _state_assumptions(function: Function) -> None:
     """Spell what is known of arguments and allocas as casts."""
-    for argument in function.arguments if function.is_kernel else []:
-        is_copy = argument.attributes.has("byval") or argument.attributes.has("byref")
-        if argument.type is types.PTR and argument.use_count and not is_copy:
-            assume_space(at_start(function.blocks[0]), argument, Space.GLOBAL)
+    if function.is_kernel:
+        for argument in function.arguments:
+            is_copy = argument.attributes.has("byval") or argument.attributes.has("byref")
+            if argument.type is types.PTR and argument.use_count and not is_copy:
+                assume_space(at_start(function.blocks[0]), argument, Space.GLOBAL)
     for alloca in function.instructions_with(Op.ALLOCA):
         if alloca.type is types.PTR:
             make_private(alloca)
-    for load in function.instructions_with(Op.LOAD) if function.module.target.constants_are_global else []:
+    if function.module.target.constants_are_global:
         # A pointer in constant memory points to global or to constant memory, which are then the same thing.
-        if load.type is types.PTR and load.pointer.type.address_space == Space.CONSTANT:
-            assume_space(after(load), load, Space.GLOBAL)
+        for load in function.instructions_with(Op.LOAD):
+            if load.type is types.PTR and load.pointer.type.address_space == Space.CONSTANT:
+                assume_space(after(load), load, Space.GLOBAL)
 
 
 def make_private(alloca: Instruction) -> None:
@@ -105,7 +107,9 @@ def _joined_space(pointer: Instruction, spaces: dict[Instruction, int]) -> int:
 
 
 def _join(first: int, second: int) -> int:
-    return first if second == _UNDECIDED or first == second else second if first == _UNDECIDED else Space.FLAT
+    if second == _UNDECIDED or first == second:
+        return first
+    return second if first == _UNDECIDED else Space.FLAT
 
 
 def _retype(spaces: dict[Instruction, int]) -> None:
@@ -137,13 +141,12 @@ def _retype(spaces: dict[Instruction, int]) -> None:
 def _retype_constants(user: Instruction, type: types.Type) -> None:
     for index, operand in enumerate(user.operands):
         if operand.type is types.PTR and isinstance(operand, Constant | Undefined):
-            user.set_operand(
-                index, Undefined(type, operand.is_poison) if isinstance(operand, Undefined) else Constant(type, 0)
-            )
+            retyped = Undefined(type, operand.is_poison) if isinstance(operand, Undefined) else Constant(type, 0)
+            user.set_operand(index, retyped)
 
 
 def _takes_any_space(user: Instruction, index: int) -> bool:
-    if not Op.LOAD <= user.opcode <= Op.CMPXCHG or index != (1 if user.opcode == Op.STORE else 0):
+    if not is_access(user.opcode) or index != (1 if user.opcode == Op.STORE else 0):
         return False
     return user.opcode == Op.LOAD or user.operands[index].type.address_space != Space.CONSTANT
 

@@ -1,4 +1,4 @@
-"""Replaces calls by the bodies of their callees, and drops the functions that nothing needs any more.
+"""`inline`: replaces calls by the bodies of their callees, and drops the functions that nothing needs any more.
 
 Needs nothing. A call on a GPU costs registers and hides address spaces, so every direct call is inlined unless the
 callee is `noinline`, recursive, variadic or replaceable at link time, or the caller would grow too large. Callees
@@ -13,6 +13,7 @@ from typing import Final
 
 from lanemask.core.graph import FlowGraph
 from lanemask.ir import types
+from lanemask.ir.addresses import is_static_alloca
 from lanemask.ir.builder import Builder, at_start, before
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.floats import denormal_modes
@@ -65,11 +66,7 @@ def _can_inline(callee: Function) -> bool:
         return False
     if callee.value_type.is_variadic or callee.linkage in _INTERPOSABLE:
         return False
-    return all(_is_static_alloca(alloca) for alloca in callee.instructions_with(Op.ALLOCA))
-
-
-def _is_static_alloca(alloca: Instruction) -> bool:
-    return alloca.block.number == 0 and isinstance(alloca.operands[0], Constant)
+    return all(is_static_alloca(alloca) for alloca in callee.instructions_with(Op.ALLOCA))
 
 
 def _inline_into(caller: Function, sizes: dict[Function, int], spent: int) -> int:

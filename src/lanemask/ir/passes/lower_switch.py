@@ -1,4 +1,4 @@
-"""Turns each switch into two-way branches, or into selects where it only picks values.
+"""`lower-switch`: turns each switch into two-way branches, or into selects where it only picks values.
 
 Needs nothing. Leaves no `switch`: lanes of a wave may take different cases, so a jump table is of no use. Neighbouring
 cases with one destination become a range, and a balanced binary search finds the range, knowing at each leaf which

@@ -1,4 +1,4 @@
-"""Merges loads, and stores, of adjacent addresses into the widest accesses that the target has.
+"""`load-store-vectorizer`: merges adjacent loads, and stores, into the widest accesses that the target has.
 
 Needs the legal form with offsets separated by `combine`, and keeps it. One walk of each block gathers groups of
 accesses that share a base; anything that may touch the same bytes closes a group. Loads move up to the first of a
@@ -17,7 +17,7 @@ from lanemask.ir.addresses import split_address
 from lanemask.ir.analysis.aliasing import Aliasing
 from lanemask.ir.effects import effects_of, is_invariant_load, is_plain_access
 from lanemask.ir.model import Block, Function, Instruction, Value
-from lanemask.ir.opcodes import Effect, Op
+from lanemask.ir.opcodes import Effect, Op, may_have_effects
 from lanemask.ir.passes.dead_code import remove_dead_code
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.merged_runs import Access, RunMerger
@@ -54,7 +54,7 @@ def _gather(block: Block, aliasing: Aliasing) -> list[_Group]:
     order = 0
     instruction = block.first
     while instruction is not None:
-        if instruction.opcode > Op.ALLOCA:
+        if may_have_effects(instruction.opcode):
             if _is_candidate(instruction):
                 order += 1
                 base, offset = split_address(instruction.pointer)
@@ -69,7 +69,7 @@ def _gather(block: Block, aliasing: Aliasing) -> list[_Group]:
 
 
 def _is_candidate(instruction: Instruction) -> bool:
-    if instruction.opcode > Op.STORE or not is_plain_access(instruction):
+    if (instruction.opcode != Op.LOAD and instruction.opcode != Op.STORE) or not is_plain_access(instruction):
         return False
     return instruction.pointer.type.address_space <= Space.PRIVATE
 

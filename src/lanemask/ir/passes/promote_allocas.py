@@ -1,4 +1,4 @@
-"""Turns allocas into SSA values, so that their contents live in registers.
+"""`sroa`: turns allocas into SSA values, so that their contents live in registers.
 
 Needs constant expressions expanded. An alloca whose address goes nowhere but to accesses at known offsets is cut into
 cells at the edges of those accesses, and each cell becomes a variable of the classic SSA construction. A small array

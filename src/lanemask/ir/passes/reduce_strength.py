@@ -1,4 +1,4 @@
-"""Steps a value along with its loop's counter, where computing it afresh takes more.
+"""`loop-reduce`: steps a value along with its loop's counter, where computing it afresh takes more.
 
     loop: %i = phi [0, %entry], [%j, %loop]          loop: %p = phi [%a, %entry], [%q, %loop]
           %w = sext i32 %i to i64              =>          %q = getelementptr i8, ptr %p, i64 4
@@ -29,6 +29,7 @@ from lanemask.ir.types import Type
 _SEARCH_LIMIT: Final = 24  # values that follow one counter
 _MOST_STEPPED: Final = 4  # for one counter, as each holds registers throughout the loop
 _NO_WRAP: Final = Flag.NSW | Flag.NUW
+_NOT_LINEAR: Final = -1
 
 
 class _Linear:
@@ -56,9 +57,11 @@ class _Counter:
         addresses: list[_Linear] = []
         sums: list[_Linear] = []
         for source in followers:
-            for user in source.value.users() if source.value.use_count <= _SEARCH_LIMIT else []:
+            if source.value.use_count > _SEARCH_LIMIT:
+                continue
+            for user in source.value.users():
                 exact = self._exactness(source, user)
-                if exact < 0 or len(followers) >= _SEARCH_LIMIT:
+                if exact == _NOT_LINEAR or len(followers) >= _SEARCH_LIMIT:
                     continue
                 follower = _Linear(user, source, exact)
                 if user.opcode != Op.GEP:
@@ -73,18 +76,18 @@ class _Counter:
         return (addresses + sums)[:_MOST_STEPPED]
 
     def _exactness(self, source: _Linear, user: Instruction) -> int:
-        """-1 if `user` is not linear in the counter."""
+        """What `_Linear.exact` is for `user`, or _NOT_LINEAR."""
         opcode = user.opcode
         if user is self.step or self.forest.innermost[user.block.number] is not self.cycle:
-            return -1
+            return _NOT_LINEAR
         if opcode == Op.SEXT or opcode == Op.ZEXT:
-            allowed = Flag.NSW if opcode == Op.SEXT else _NO_WRAP if user.flags & Flag.NNEG else Flag.NUW
-            return source.exact & allowed or -1 if source.value.type is types.I32 else -1
+            exact = source.exact & _flags_that_widen(user)
+            return exact if exact and source.value.type is types.I32 else _NOT_LINEAR
         if not (opcode == Op.ADD or opcode == Op.MUL or opcode == Op.SHL or opcode == Op.GEP):
-            return -1
+            return _NOT_LINEAR
         other = user.operands[1 if user.operands[0] is source.value else 0]
         if not self.is_invariant(other) or (opcode == Op.SHL and not _is_small_shift(user)):
-            return -1
+            return _NOT_LINEAR
         return source.exact if user.type is not self.phi.type else source.exact & user.flags
 
     def step_along(self, linear: _Linear) -> None:
@@ -113,7 +116,15 @@ class _Counter:
         root.replace_uses(stepped)
 
 
+def _flags_that_widen(extension: Instruction) -> int:
+    """Narrow arithmetic with one of these may be done on extended operands instead."""
+    if extension.opcode == Op.SEXT:
+        return Flag.NSW
+    return _NO_WRAP if extension.flags & Flag.NNEG else Flag.NUW
+
+
 def _is_small_shift(shift: Instruction) -> bool:
+    """Whether it multiplies by a positive i32."""
     amount = shift.operands[1]
     return isinstance(amount, Constant) and amount.bits < 31
 
@@ -141,8 +152,9 @@ def _computed(build: Builder, opcode: int, left: Value, right: Value) -> Value:
 
 
 def _counters(function: Function, forest: CycleForest, cycle: Cycle) -> list[_Counter]:
+    """Of an innermost loop with one entry and one latch."""
     header = function.blocks[cycle.header]
-    if not cycle.is_reducible or len(header.predecessors) != 2:
+    if cycle.children or not cycle.is_reducible or len(header.predecessors) != 2:
         return []
     entry, latch = header.predecessors
     if forest.contains(cycle, entry.number):
@@ -163,7 +175,7 @@ def reduce_strength(function: Function) -> None:
         return
     forest, known = function.graph().cycles(), KnownBits(function)
     for cycle in forest.cycles:
-        for counter in [] if cycle.children else _counters(function, forest, cycle):
+        for counter in _counters(function, forest, cycle):
             found = counter.find_worthwhile(known)
             for linear in found:
                 counter.step_along(linear)

@@ -1,4 +1,4 @@
-"""Removes the blocks that no path from the entry reaches.
+"""`unreachableblockelim`: removes the blocks that no path from the entry reaches.
 
 Needs nothing. Leaves only reachable blocks, so that every use follows its definition in reverse postorder. One
 depth-first search; linear.

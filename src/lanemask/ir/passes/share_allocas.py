@@ -5,8 +5,10 @@
     start %a; use %a; end %a                     use %a
     start %b; use %b; end %b                     use %a
 
-Two objects overlap if one may be alive where the other starts. Each joins the first larger one with which it can.
-Only the largest few are considered, so that a set of them is one word and the work is linear.
+Needs reachable blocks, and lifetime markers that name the allocas themselves; it drops those of shared objects. A
+forward dataflow analysis finds what may be alive, and two objects overlap if one may be alive where the other starts.
+Colouring is greedy: each joins the first larger one with which it can. Only the largest few are considered, so that a
+set of them is one word and the work is linear.
 """
 
 from typing import Final

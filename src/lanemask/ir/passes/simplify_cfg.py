@@ -1,4 +1,4 @@
-"""Folds branches that can go only one way, merges chains of blocks, and drops blocks that only jump.
+"""`simplifycfg`: folds branches that can go only one way, merges chains of blocks, and drops blocks that only jump.
 
 Needs nothing, and keeps the legal form. An empty block where paths join stays, so lanes reconverge where they did.
 One walk for each step; linear.

@@ -1,6 +1,6 @@
-"""Sends paths straight on where they join only to branch again on the condition that parted them.
+"""`jump-threading`: sends paths straight on where they join only to branch again on the condition that parted them.
 
-Needs nothing, and keeps the legal form. Numba writes every `range` loop so. No code is copied. One walk; linear.
+Needs reachable blocks, and keeps the legal form. Numba writes every `range` loop so. No code is copied; linear.
 
     head: br %c, %step, %join
     step: br %join                                      head: br %c, %step, %exit

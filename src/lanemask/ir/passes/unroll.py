@@ -1,8 +1,8 @@
-"""Unrolls the loops that run a known number of times and test for their end at the top.
+"""`loop-unroll`: unrolls the loops that run a known number of times and test for their end at the top.
 
-Needs only reachable blocks. An optimiser leaves the test at the bottom, so only a front end's own loops are touched.
-A short loop disappears, and the allocas that it indexed get another chance to be promoted. A longer one does several
-turns at a time, with one test at the bottom. Inner loops come first; linear in the code that results.
+Needs reachable blocks and plain operands. An optimiser leaves the test at the bottom, so only a front end's own loops
+are touched. A short loop disappears, and the allocas that it indexed get another chance to be promoted. A longer one
+does several turns at a time, with one test at the bottom. Inner loops come first; linear in the code that results.
 
     head: %i = phi [0, %entry], [%j, %body]
           br (%i < 2), %body, %exit             =>   call @f(0)
@@ -13,12 +13,12 @@ from typing import Final
 
 from lanemask.core.cycles import Cycle
 from lanemask.core.passes import Form
-from lanemask.ir.analysis.trip_counts import Counter, find_counter
+from lanemask.ir.analysis.trip_counts import Counter, find_counter, stated_unroll_count
 from lanemask.ir.builder import Builder
 from lanemask.ir.constants import Constant
 from lanemask.ir.effects import is_speculatable
 from lanemask.ir.fold import fold
-from lanemask.ir.model import NO_METADATA, Block, Function, Instruction, Metadata, Value
+from lanemask.ir.model import NO_METADATA, Block, Function, Instruction, Value
 from lanemask.ir.opcodes import Flag, Op
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.promote_allocas import promote_allocas
@@ -33,10 +33,10 @@ _GROWTH_LIMIT: Final = 30_000  # for a function
 _BRANCH_COST: Final = 8
 _FACTOR_LIMIT: Final = 16
 _DEPTH_LIMIT: Final = 6
+_FEWEST_BLOCKS: Final = 4  # an entry, a header, a latch and an exit
 _CHAIN_LIMIT: Final = 16
 _ADDRESS_STEPS: Final = (Op.GEP, Op.ADDRSPACECAST, Op.BITCAST)
 _FREE: Final = (Op.BR, Op.GEP, Op.EXTRACTELEMENT, Op.INSERTELEMENT)
-_REFUSALS: Final = ("llvm.loop.unroll.disable", "llvm.loop.unroll.count")
 
 
 class _Loop:
@@ -55,7 +55,7 @@ class _Loop:
 def unroll_loops(function: Function) -> None:
     room = _GROWTH_LIMIT
     for _ in range(_DEPTH_LIMIT):
-        if len(function.blocks) < 4:
+        if len(function.blocks) < _FEWEST_BLOCKS:
             break
         loops = _innermost_loops(function)
         if not loops:
@@ -99,7 +99,7 @@ def _loop_of(cycle: Cycle, blocks: list[Block]) -> _Loop | None:
     if latch is header or innermost[entry.number] is cycle or innermost[header.successors[1 - stay].number] is cycle:
         return None
     counter = find_counter(header, entry, latch, stay == 0)
-    if counter is None or _is_kept_rolled(latch.terminator):
+    if counter is None or stated_unroll_count(latch.terminator):
         return None
     loop = _Loop(blocks, entry, latch, stay, counter)
     for instruction in loop.instructions:
@@ -113,14 +113,6 @@ def _loop_of(cycle: Cycle, blocks: list[Block]) -> _Loop | None:
                 if innermost[target.number] is not cycle:
                     return None
     return loop
-
-
-def _is_kept_rolled(branch: Instruction) -> bool:
-    hints = branch.metadata.get("llvm.loop")
-    for hint in [] if hints is None else hints.operands:
-        if isinstance(hint, Metadata) and hint.operands and hint.operands[0] in _REFUSALS:
-            return True
-    return False
 
 
 def _can_be_copied(instruction: Instruction) -> bool:

@@ -28,8 +28,9 @@ from lanemask.mir.model import Block, Function, Instruction, Register, Role
 from lanemask.mir.opcodes import COPY, LANE_MASK_WIDTH, PHI, SUBREG_TO_REG, Trait
 from lanemask.mir.passes.sink_into_cycles import sink_into_cycles
 
-_FARTHEST: Final = 48
-_STEP: Final = 3  # of that; passing a masked load counts as 1
+_FARTHEST: Final = 48  # that one instruction moves, so that the pass is linear
+_STEP: Final = 3  # the distance to a child in the dominator tree
+_SHORT_STEP: Final = 1  # and that past a masked load
 _CHANGES_MEMORY: Final = Trait.STORES | Trait.CALL | Trait.SIDE_EFFECTS
 
 
@@ -97,7 +98,7 @@ class _Sinker:
         elif self._passes_masked_load(block, target):
             # Arithmetic that waits for an earlier load would hold this one up, and a load gains nothing by waiting.
             if not instruction.has(Trait.LOADS) and self._is_safe(instruction, target, is_load):
-                self._move(instruction, target, 1)
+                self._move(instruction, target, _SHORT_STEP)
         elif self._is_profitable(block, target, places) and self._is_safe(instruction, target, is_load):
             self._move(instruction, target, _STEP)
 
@@ -146,10 +147,11 @@ class _Sinker:
     def _is_safe(self, instruction: Instruction, target: Block, is_load: bool) -> bool:
         if is_load and self.mobility.leaves_divergent_cycle(instruction.block, target):
             return False
-        for operand in [] if _collects_leaving_lanes(instruction) else instruction.operands:
-            register = operand.register
-            if register.is_virtual and not operand.flags & Role.DEF and self._is_overwritten_before(register, target):
-                return False
+        if not _collects_leaving_lanes(instruction):
+            for operand in instruction.operands:
+                is_source = operand.register.is_virtual and not operand.flags & Role.DEF
+                if is_source and self._is_overwritten_before(operand.register, target):
+                    return False
         if target not in self.entrances:
             self.entrances[target] = _Entrance(target, self.mobility)
         return self.mobility.leaves_no_flags(instruction) and self.entrances[target].admits(instruction)
@@ -225,9 +227,9 @@ class _Entrance:
 
     def _may_define(self, register: Register) -> bool:
         if not register.is_virtual:
-            return not (
-                may_be_read(register, self.prologue[-1]) if self.prologue else is_live_into(self.block, register)
-            )
+            if self.prologue:
+                return not may_be_read(register, self.prologue[-1])
+            return not is_live_into(self.block, register)
         for restore in self.prologue:
             if restore in register.users():
                 return False
@@ -238,9 +240,7 @@ class _Entrance:
         uses = 0
         instruction = restore.previous
         while instruction is not None and instruction is not self.last:
-            uses += len(
-                [operand for operand in instruction.operands if operand.is_use and operand.register is register]
-            )
+            uses += instruction.read_count(register)
             instruction = instruction.previous
         return uses == register.use_count
 

@@ -14,12 +14,18 @@ from lanemask.nvptx.emit.names import Names, identifier
 from lanemask.nvptx.isa import table
 from lanemask.nvptx.isa.modifiers import SCOPES, SPELLINGS, Scope, atomic_order
 from lanemask.nvptx.isa.opcodes import PtxOpcode
-from lanemask.nvptx.isa.registers import B128, FRAME_POINTERS
+from lanemask.nvptx.isa.registers import B1, B16, B32, B64, B128, FRAME_POINTERS
 from lanemask.nvptx.isa.requirements import requirement_of
 from lanemask.nvptx.target import ptx_target
 
 # By the bank of a register class: its type, and the prefix of its registers' names.
-_BANKS: Final = {1: (".pred", "%p"), 2: (".b16", "%rs"), 4: (".b32", "%r"), 8: (".b64", "%rd"), 16: (".b128", "%rq")}
+_BANKS: Final = {
+    B1.bank: (".pred", "%p"),
+    B16.bank: (".b16", "%rs"),
+    B32.bank: (".b32", "%r"),
+    B64.bank: (".b64", "%rd"),
+    B128.bank: (".b128", "%rq"),
+}
 _FLOAT_FORMATS: Final = {"half": "0x%04X", "bfloat": "0x%04X", "float": "0f%08X", "double": "0d%016X"}
 _WIDE_REGISTER_VERSION: Final = 83
 _FIXED_PLACEHOLDERS: Final = {"$$": "$", "${:comment}": "//", "${:private}": "$L__"}

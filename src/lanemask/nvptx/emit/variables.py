@@ -51,12 +51,15 @@ class VariablePrinter:
             elif variable not in is_done:
                 is_done[variable] = False
                 work.append((variable, True))
-                for reference in self._images[variable].references if variable in self._images else []:
-                    if isinstance(reference.symbol, Variable):
-                        work.append((reference.symbol, False))
+                work += [(named, False) for named in self._named_by(variable)]
             elif not is_done[variable]:
                 raise variable.error(f"the initialiser of @{variable.name} leads back to it, which PTX cannot express")
         return ordered
+
+    def _named_by(self, variable: Variable) -> list[Variable]:
+        image = self._images.get(variable)
+        references = [] if image is None else image.references
+        return [reference.symbol for reference in references if isinstance(reference.symbol, Variable)]
 
     def _declaration(self, variable: Variable) -> str:
         space = storage_space(variable)

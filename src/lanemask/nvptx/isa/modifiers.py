@@ -24,6 +24,7 @@ class Order:
     RELEASE: Final = 5
     ACQ_REL: Final = 6
     VOLATILE: Final = 8
+    RELAXED_MMIO: Final = 9
 
 
 class Scope:
@@ -103,7 +104,15 @@ SPELLINGS: Final[dict[str, dict[int, str]]] = {
     "mode": _conversion_modes(),
     "icmp": _listed(".eq.b,.ne.b,.lt.s,.le.s,.gt.s,.ge.s,.eq.b,.ne.b,.lt.u,.le.u,.gt.u,.ge.u"),
     "fcmp": _listed(".eq,.ne,.lt,.le,.gt,.ge,.equ,.neu,.ltu,.leu,.gtu,.geu,.num,.nan"),
-    "order": {0: "", 2: ".relaxed", 4: ".acquire", 5: ".release", 6: ".acq_rel", 8: ".volatile", 9: ".mmio.relaxed"},
+    "order": {
+        Order.PLAIN: "",
+        Order.RELAXED: ".relaxed",
+        Order.ACQUIRE: ".acquire",
+        Order.RELEASE: ".release",
+        Order.ACQ_REL: ".acq_rel",
+        Order.VOLATILE: ".volatile",
+        Order.RELAXED_MMIO: ".mmio.relaxed",
+    },
     "scope": _listed(",.cta,.cluster,.gpu,.sys,"),
     "space": {Space.FLAT: ""} | {space: "." + name for space, name in SPACE_NAMES.items()},
     "sign": _listed(".u,.s,.f,.b"),

@@ -85,6 +85,7 @@ SZEXT_<E>_<C1>[rr,ri,ir] | 32 = 32? 32? | szext.<C1>.<E>32 $0, $1, $2 | ptx76
 INT_FNS_[rrr,rri,rir,rii,irr,iri,iir,iii] | 32 = 32? 32? 32? | fns.b32 $0, $1, $2, $3
 @nvvm.fns
 PRMT_B32[rrr,rri,rir,rii,irr,iri,iir] | 32 = 32? 32? 32? permute | prmt.b32$4 $0, $1, $2, $3
+# 291 is 0x0123, the bytes in reverse
 @bswap.i32 | PRMT_B32 0 =0 =291 =0
 for M /0 .f4e/1 .b4e/2
 @nvvm.prmt<M> | PRMT_B32 * =<M1>

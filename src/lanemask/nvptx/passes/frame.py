@@ -3,8 +3,9 @@
     %1 = LEA_ADDRi64 %stack.1, 0              %0 = MOV_DEPOT_ADDR_64 0
     %2 = cvta_to_local_64 %1            =>    %2 = LEA_ADDRi64 %0, 16
 
-A frame index stands for a flat address. Where it is only cast to a local one, the flat address is never made. Objects
-that nothing names take no room. One walk, and none for a function without stack objects.
+Needs SSA. A frame index stands for a flat address. Where it is only cast to a local one, the flat address is never
+made. The most aligned objects come first, and those that nothing names take no room. One walk, and none for a function
+without stack objects.
 """
 
 from typing import Final

@@ -14,7 +14,7 @@ from lanemask.ir import types
 from lanemask.ir.constants import Constant
 from lanemask.ir.floats import encode
 from lanemask.ir.model import Function, Instruction, Value
-from lanemask.ir.opcodes import Flag, Op, Rmw
+from lanemask.ir.opcodes import Flag, Op, Rmw, is_float_conversion, is_fusable
 from lanemask.ir.passes.expand_atomics import expand_atomics
 from lanemask.ir.passes.kinds import FunctionPass
 from lanemask.ir.passes.legalize.driver import legalize
@@ -40,7 +40,7 @@ class PtxRules(Rules):
 
     def keeps(self, instruction: Instruction) -> bool:
         opcode, source = instruction.opcode, instruction.operands[0].type
-        if Op.FPTRUNC <= opcode <= Op.SITOFP:
+        if is_float_conversion(opcode):
             return self.target.has(conversion_name(instruction))
         if opcode == Op.CALL:
             return self._has_intrinsic(instruction, source)
@@ -87,7 +87,7 @@ class PtxRules(Rules):
         return self.target.has(update_name(instruction, bits, Space.FLAT))
 
     def _has_arithmetic(self, opcode: int, type: Type) -> bool:
-        return (Op.FADD <= opcode <= Op.FMUL or opcode == Op.FNEG) and self.target.has(arithmetic_name(opcode, type))
+        return (is_fusable(opcode) or opcode == Op.FNEG) and self.target.has(arithmetic_name(opcode, type))
 
     def _has_intrinsic(self, call: Instruction, type: Type) -> bool:
         name = call.intrinsic

@@ -49,10 +49,8 @@ def _copy_tied_inputs(assembly: Instruction, ties: list[Tie]) -> None:
         if operand.flags >= Role.TIED:
             output = assembly.operands[operand.flags // Role.TIED - 1].register
             start = assembly.block.function.new_register(output.register_class)
-            copy = assembly.derive(
-                COPY, [start.operand(Role.DEF), operand.register.operand(operand.flags & Role.UNDEF)]
-            )
-            assembly.block.insert(copy, assembly)
+            source = operand.register.operand(operand.flags & Role.UNDEF)
+            copy = assembly.block.insert(assembly.derive(COPY, [start.operand(Role.DEF), source]), assembly)
             assembly.set_operand(index, start.operand(operand.flags - operand.flags % Role.TIED))
             ties.append(Tie(copy, output))
 

@@ -2,7 +2,7 @@
 
     %arch = call i32 @__nvvm_reflect(ptr @"__CUDA_ARCH")    =>    i32 900
 
-An unknown question is answered with 0. Only the calls are visited.
+Needs the libraries linked, and leaves no such call. An unknown question is answered with 0. Only the calls are visited.
 """
 
 from typing import Final

@@ -62,9 +62,9 @@ def upgrade_intrinsics(module: Module) -> None:
 
 
 def _is_among(name: str, names: str) -> bool:
-    return name[:3] in names and any(
-        name.startswith(stem) if stem[-1] == "." else name == stem for stem in names.split()
-    )
+    if name.partition(".")[0] not in names:  # which spares most names the search
+        return False
+    return any(name.startswith(stem) if stem.endswith(".") else name == stem for stem in names.split())
 
 
 def _upgrade(call: Instruction, name: str, arity: int, upgrade: Upgrade) -> None:
@@ -101,10 +101,12 @@ def _atomic(build: Builder, call: Instruction, name: str, arguments: list[Value]
     operation = words[2 if words[1] == "load" else 1]
     is_exchange = operation == "cas"
     type = arguments[1].type
-    atomic = build.emit(
-        Op.CMPXCHG if is_exchange else Op.ATOMICRMW, types.struct([type, types.I1]) if is_exchange else type, arguments
-    )
-    atomic.variant = Ordering.MONOTONIC if is_exchange else Rmw.FADD if type.is_float else _UPDATES[operation]
+    if is_exchange:
+        atomic = build.emit(Op.CMPXCHG, types.struct([type, types.I1]), arguments)
+        atomic.variant = Ordering.MONOTONIC
+    else:
+        atomic = build.emit(Op.ATOMICRMW, type, arguments)
+        atomic.variant = Rmw.FADD if type.is_float else _UPDATES[operation]
     atomic.ordering = Ordering.MONOTONIC
     atomic.scope = "device" if words[1] == "load" else "block" if "cta" in words else ""
     atomic.align = call.block.function.module.layout.store_size(type)
@@ -129,7 +131,9 @@ def _rotate(build: Builder, call: Instruction, name: str, arguments: list[Value]
 
 
 def _extreme(build: Builder, call: Instruction, name: str, arguments: list[Value]) -> Value:
-    return build.intrinsic(f"llvm.{'u' if name[4] == 'u' else 's'}{name[:3]}", arguments[0].type, arguments)
+    operation, _, type_letters = name.partition(".")
+    sign = "u" if type_letters.startswith("u") else "s"
+    return build.intrinsic(f"llvm.{sign}{operation}", arguments[0].type, arguments)
 
 
 def _absolute(build: Builder, call: Instruction, name: str, arguments: list[Value]) -> Value:

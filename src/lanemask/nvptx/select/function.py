@@ -1,5 +1,8 @@
 """`nvptx-isel`: legal IR becomes machine IR in SSA form, with one block for each IR block.
 
+    %p = mul i32 %a, %b          %2 = MULT32rr %0, %1
+    %s = add i32 %p, 4     =>    %3 = MAD_LO_S32rri %0, %1, 4
+
 Blocks are visited and laid out in reverse postorder, so every operand but a phi's is selected before its user. An
 instruction that a user folds, such as the product of a `mad`, is selected all the same and left for
 `dead-mi-elimination`. Linear.
@@ -10,7 +13,8 @@ from typing import Final
 
 from lanemask.core.passes import Form
 from lanemask.ir import model as ir
-from lanemask.ir.constants import InlineAssembly, Undefined, is_constant
+from lanemask.ir.analysis.trip_counts import stated_unroll_count
+from lanemask.ir.constants import InlineAssembly, Undefined
 from lanemask.ir.opcodes import OPCODE_NAMES, Op
 from lanemask.ir.target import Space
 from lanemask.mir.inline_assembly import HAS_SIDE_EFFECTS
@@ -67,20 +71,11 @@ def _loops_not_to_unroll(function: ir.Function) -> dict[ir.Block, None]:
     headers: dict[ir.Block, None] = {}
     is_kept_small = function.attributes.asks_for_small_code
     for latch in function.blocks:
-        loop = latch.terminator.metadata.get("llvm.loop")
-        if is_kept_small or (loop is not None and any(_forbids_unrolling(hint) for hint in loop.operands)):
+        if is_kept_small or stated_unroll_count(latch.terminator) == 1:
             for header in latch.successors:
                 if function.graph().search.is_ancestor(header.number, latch.number):
                     headers[header] = None
     return headers
-
-
-def _forbids_unrolling(hint: ir.Metadata | ir.Value | str | None) -> bool:
-    if not isinstance(hint, ir.Metadata) or not hint.operands:
-        return False
-    name, count = hint.operands[0], hint.operands[-1]
-    is_once = name == "llvm.loop.unroll.count" and isinstance(count, ir.Value) and is_constant(count, 1)
-    return is_once or name == "llvm.loop.unroll.disable"
 
 
 def _fill_phi(select: Selector, source: ir.Instruction, phi: Instruction) -> None:

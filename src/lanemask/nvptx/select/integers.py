@@ -6,7 +6,7 @@ from lanemask.ir import types
 from lanemask.ir.constants import Constant, is_constant
 from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Flag, Op, Predicate
+from lanemask.ir.opcodes import Flag, Op, Predicate, is_shift
 from lanemask.mir.model import Operand, immediate
 from lanemask.nvptx.isa.modifiers import Comparison
 from lanemask.nvptx.isa.opcodes import PtxOpcode
@@ -49,7 +49,7 @@ COMPARISONS: Final = {
 _HIGH_PRODUCTS: Final = {"MUL_WIDEs32_": "MUL_HI_S32", "MUL_WIDEu32_": "MUL_HI_U32"}
 _WIDTH_NAMES: Final = {8: "16", 16: "16", 32: "32", 64: "64"}
 _NAMES: Final = {
-    bits << 8 | opcode: family + width + ("_" if Op.SHL <= opcode <= Op.ASHR else "")
+    bits << 8 | opcode: family + width + ("_" if is_shift(opcode) else "")
     for opcode, family in _FAMILIES.items()
     for bits, width in _WIDTH_NAMES.items()
 }
@@ -60,26 +60,29 @@ def _name(opcode: int, bits: int) -> str:
 
 
 def select_binary(select: Selector, instruction: Instruction) -> None:
-    left, right = instruction.operands[0], instruction.operands[1]
-    opcode = instruction.opcode
+    opcode, left, right = instruction.opcode, instruction.operands[0], instruction.operands[1]
     if instruction.type is types.I1:
-        name = _PREDICATE_FAMILIES[opcode]
-        width = "pred"
-    else:
-        width = _WIDTH_NAMES[select.bits(instruction.type)]
-        name = (
-            "ADD16x2"
-            if opcode == Op.ADD and instruction.type.is_vector
-            else _name(opcode, select.bits(instruction.type))
-        )
+        _select_predicate_logic(select, instruction)
+        return
+    bits = select.bits(instruction.type)
     if opcode == Op.XOR and is_constant(right, -1):
-        result = select.compute("NOT_pred" if width == "pred" else "NOT_b" + width, [select.operand(left)])
-    elif opcode == Op.SUB and width != "pred" and is_constant(left, 0):
-        result = select.compute("NEG_S" + width, [select.operand(right)])
+        result = select.compute("NOT_b" + _WIDTH_NAMES[bits], [select.operand(left)])
+    elif opcode == Op.SUB and is_constant(left, 0):
+        result = select.compute("NEG_S" + _WIDTH_NAMES[bits], [select.operand(right)])
     else:
+        name = "ADD16x2" if opcode == Op.ADD and instruction.type.is_vector else _name(opcode, bits)
         result = select.compute(name, [select.operand(left), select.operand(right)])
     if opcode == Op.AND and instruction.type is types.I8 and isinstance(right, Constant) and right.signed >= 0:
         select.clean_bytes.add(result.register)
+    select.define(instruction, result)
+
+
+def _select_predicate_logic(select: Selector, instruction: Instruction) -> None:
+    opcode, left, right = instruction.opcode, instruction.operands[0], instruction.operands[1]
+    if opcode == Op.XOR and is_constant(right, 1):
+        result = select.compute("NOT_pred", [select.operand(left)])
+    else:
+        result = select.compute(_PREDICATE_FAMILIES[opcode], [select.operand(left), select.operand(right)])
     select.define(instruction, result)
 
 

@@ -153,9 +153,8 @@ def load_bytes(select: Selector, address: Address, size: int, align: int, flags:
 
 def store_bytes(select: Selector, address: Address, size: int, align: int, bundle: Bundle) -> None:
     for transfer in _chunks(address, size, align, Access.STORE):
-        emit_store(
-            select, transfer, _pack_lanes(select, bundle, (transfer.address.offset - address.offset) * 8, transfer)
-        )
+        position = 8 * (transfer.address.offset - address.offset)
+        emit_store(select, transfer, _pack_lanes(select, bundle, position, transfer))
 
 
 def scope_of(select: Selector, instruction: Instruction) -> int:

@@ -9,12 +9,13 @@ from typing import Final
 from lanemask.ir import types
 from lanemask.ir.constants import Constant
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Flag, Op
+from lanemask.ir.opcodes import Flag, Op, is_access, is_binary, is_integer_binary, is_resize
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand
 from lanemask.ir.types import Type
 
 _DEPTH_LIMIT: Final = 8
 _OFFSET_LIMIT: Final = 1 << 31
+_ACCESS_DEPTH: Final = 4  # operations from an extension to the address of an access
 _USER_LIMIT: Final = 8
 _CROWD_LIMIT: Final = 512  # asking for the users of a value costs as much as it has
 _NOT_EXTENDED: Final = 0
@@ -53,7 +54,7 @@ def _step(combiner: Combiner, base: Value, offset: Value, flags: int) -> Value:
 
 def _find_path(combiner: Combiner, value: Value, extension: int, depth: int) -> _Path | None:
     """`extension` is the opcode that widens `value` on the way to the address."""
-    if depth == 0 or not isinstance(value, Instruction) or not Op.ADD <= value.opcode <= Op.SEXT:
+    if depth == 0 or not isinstance(value, Instruction):
         return None
     opcode, operands = value.opcode, value.operands
     taken = 0
@@ -80,7 +81,7 @@ def _find_path(combiner: Combiner, value: Value, extension: int, depth: int) -> 
             if path is None and opcode != Op.SUB:
                 taken = 1
                 path = _find_path(combiner, term, extension, depth - 1)
-    if path is None or (opcode <= Op.XOR and not _is_exact(combiner, value, extension)):
+    if path is None or (is_integer_binary(opcode) and not _is_exact(combiner, value, extension)):
         return None
     path.steps.append((value, taken, extension))
     return path
@@ -112,8 +113,8 @@ def _without_literal(combiner: Combiner, path: _Path) -> Value:
     is_subset = addition.opcode != Op.ADD  # the rest has no bit that the whole lacks
     for operation, taken, outer_extension in path.steps[1:]:
         opcode = operation.opcode
-        is_subset = is_subset and opcode >= Op.SHL
-        if opcode >= Op.TRUNC:
+        is_subset = is_subset and opcode != Op.ADD and opcode != Op.SUB and opcode != Op.MUL
+        if is_resize(opcode):
             rest = _resized(combiner, rest, operation.type, extension)
             extension = outer_extension
             continue
@@ -126,9 +127,8 @@ def _without_literal(combiner: Combiner, path: _Path) -> Value:
         if extension == _NOT_EXTENDED:
             rest = combiner.binary(opcode, rest, other)
         else:
-            rest = _narrow_step(combiner, opcode, rest, other, extension) or _wide_step(
-                combiner, opcode, rest, other, extension
-            )
+            narrow = _narrow_step(combiner, opcode, rest, other, extension)
+            rest = narrow or _wide_step(combiner, opcode, rest, other, extension)
     return rest
 
 
@@ -146,13 +146,15 @@ def _narrow_step(combiner: Combiner, opcode: int, left: Value, right: Value, ext
     if opcode == Op.ADD and known.sign_bits(left) > 1 and known.sign_bits(right) > 1:
         return combiner.binary(opcode, left, right, Flag.NSW)
     earlier = combiner.find(opcode, left.type, [left, right])
-    return earlier if earlier is not None and earlier.flags & Flag.NSW and _was_accessed(combiner, earlier, 5) else None
+    if earlier is not None and earlier.flags & Flag.NSW and _was_accessed(combiner, earlier, _ACCESS_DEPTH + 1):
+        return earlier
+    return None
 
 
 def _resized(combiner: Combiner, value: Value, type: Type, extension: int) -> Value:
     if extension == Op.SEXT and value.type.bits < type.bits:
         earlier = combiner.find(Op.ZEXT, type, [value])
-        if earlier is not None and earlier.flags & Flag.NNEG and _was_accessed(combiner, earlier, 4):
+        if earlier is not None and earlier.flags & Flag.NNEG and _was_accessed(combiner, earlier, _ACCESS_DEPTH):
             return earlier
     return combiner.resize(value, type, extension)
 
@@ -165,9 +167,9 @@ def _was_accessed(combiner: Combiner, value: Instruction, depth: int) -> bool:
         opcode = user.opcode
         if not combiner.is_available(user):
             continue
-        if Op.LOAD <= opcode <= Op.CMPXCHG and user.pointer is value:
+        if is_access(opcode) and user.pointer is value:
             return True
-        spreads_poison = Op.ADD <= opcode <= Op.SEXT or opcode == Op.GEP
+        spreads_poison = is_binary(opcode) or is_resize(opcode) or opcode == Op.GEP
         if spreads_poison and depth > 0 and _was_accessed(combiner, user, depth - 1):
             return True
     return False

@@ -7,7 +7,7 @@ from lanemask.ir.builder import before
 from lanemask.ir.constants import Constant, Undefined, is_constant, sign_extend
 from lanemask.ir.fold import integer_operation, is_literal
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Flag, Op, inverted_predicate, is_commutative
+from lanemask.ir.opcodes import Flag, Op, inverted_predicate, is_commutative, is_division, is_shift
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand, operand_if
 from lanemask.ir.passes.combine.narrowing import narrowed_operation, only_bits
 
@@ -19,15 +19,15 @@ def simplify_integer(combiner: Combiner, instruction: Instruction) -> Value | No
     opcode = instruction.opcode
     left, right = instruction.operands[0], instruction.operands[1]
     simpler: Value | None = None
-    if Op.UDIV <= opcode <= Op.SREM:
+    if is_division(opcode):
         simpler = _divided(combiner, instruction, right.bits) if isinstance(right, Constant) else None
     elif is_literal(right):
         simpler = _with_literal(combiner, instruction, right.bits if isinstance(right, Constant) else 0)
-    elif left is right and opcode != Op.ADD and opcode != Op.MUL and not Op.SHL <= opcode <= Op.ASHR:
+    elif left is right and opcode != Op.ADD and opcode != Op.MUL and not is_shift(opcode):
         simpler = left if opcode == Op.AND or opcode == Op.OR else Constant(left.type, 0)
-    elif Op.SHL <= opcode <= Op.ASHR:
+    elif is_shift(opcode):
         simpler = left if is_constant(left, 0) else None
-    elif opcode <= Op.SUB:
+    elif opcode == Op.ADD or opcode == Op.SUB:
         simpler = _cancelled(combiner, opcode, left, right)
     if simpler is None and opcode == Op.MUL:
         simpler = _times_boolean(combiner, left, right) or _times_boolean(combiner, right, left)
@@ -65,7 +65,7 @@ def _divided(combiner: Combiner, division: Instruction, divisor: int) -> Value |
     is_signed = division.opcode == Op.SDIV or division.opcode == Op.SREM
     if divisor.bit_count() != 1 or (is_signed and not combiner.known.is_non_negative(dividend)):
         return None
-    if division.opcode <= Op.SDIV:
+    if division.opcode == Op.UDIV or division.opcode == Op.SDIV:
         return combiner.with_constant(Op.LSHR, dividend, divisor.bit_length() - 1)
     return combiner.with_constant(Op.AND, dividend, divisor - 1)
 
@@ -108,7 +108,7 @@ def _with_literal(combiner: Combiner, instruction: Instruction, bits: int) -> Va
     opcode, type, left = instruction.opcode, instruction.type, instruction.operands[0]
     if bits == 0:
         return Constant(type, 0) if opcode == Op.AND or opcode == Op.MUL else left
-    if Op.SHL <= opcode <= Op.ASHR:
+    if is_shift(opcode):
         return _shifted(combiner, instruction, bits) if bits < type.bits else Undefined(type)
     if opcode == Op.SUB:
         keeps_sign = bits != 1 << type.bits - 1
@@ -126,16 +126,14 @@ def _with_literal(combiner: Combiner, instruction: Instruction, bits: int) -> Va
         return _masked(combiner, left, bits)
     if opcode == Op.OR:
         return Constant(type, bits) if bits == (1 << type.bits) - 1 else None
-    if (
-        opcode == Op.XOR
-        and type is types.I1
-        and isinstance(left, Instruction)
-        and left.use_count == 1
-        and Op.ICMP <= left.opcode <= Op.FCMP
-    ):
-        inverse = inverted_predicate(left.opcode, left.variant)
-        return combiner.emit(left.opcode, type, left.operands.copy(), left.flags, inverse)
-    return None
+    return _negated_comparison(combiner, left) if opcode == Op.XOR and type is types.I1 else None
+
+
+def _negated_comparison(combiner: Combiner, test: Value) -> Value | None:
+    if not isinstance(test, Instruction) or test.use_count != 1 or test.opcode not in (Op.ICMP, Op.FCMP):
+        return None
+    inverse = inverted_predicate(test.opcode, test.variant)
+    return combiner.emit(test.opcode, types.I1, test.operands.copy(), test.flags, inverse)
 
 
 def _reassociated(combiner: Combiner, outer: Instruction, inner: Instruction, first: int, second: int) -> Value | None:
@@ -146,7 +144,7 @@ def _reassociated(combiner: Combiner, outer: Instruction, inner: Instruction, fi
     if opcode == Op.ADD and inner.use_count > 1 and inner.block is not outer.block:
         return None
     flags = outer.flags & inner.flags
-    if opcode <= Op.MUL:
+    if opcode == Op.ADD or opcode == Op.MUL:
         exact = integer_operation(opcode, width, sign_extend(first, width), sign_extend(second, width))
         if exact != sign_extend(bits & (1 << width) - 1, width):
             flags &= ~Flag.NSW
@@ -170,7 +168,7 @@ def _shifted(combiner: Combiner, shift: Instruction, amount: int) -> Value | Non
         return None
     width = type.bits
     mask = (1 << width) - 1
-    inner = constant_operand(value, value.opcode) if Op.SHL <= value.opcode <= Op.ASHR else -1
+    inner = constant_operand(value, value.opcode) if is_shift(value.opcode) else -1
     if inner >= 0:
         source = value.operands[0]
         if value.opcode == opcode:

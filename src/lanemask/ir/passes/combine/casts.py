@@ -5,7 +5,7 @@ from lanemask.ir.constants import Constant, Undefined, is_constant, splat
 from lanemask.ir.fold import inserted_element
 from lanemask.ir.legal_types import is_container, is_legal_scalar
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Flag, Op
+from lanemask.ir.opcodes import Flag, Op, is_fusable, is_resize
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand, operand_if
 from lanemask.ir.passes.combine.narrowing import low_word, only_bits
 from lanemask.ir.target import Space
@@ -72,7 +72,7 @@ def simplify_insertion(insertion: Instruction) -> Value | None:
 def simplify_pair(combiner: Combiner, operation: Instruction) -> Value | None:
     """Float arithmetic on two elements needs only one if the other is undefined or a NaN, and so may give a NaN."""
     type = operation.type
-    if type.count != 2 or not Op.FADD <= operation.opcode <= Op.FMUL:
+    if type.count != 2 or not is_fusable(operation.opcode):
         return None
     left, right = operation.operands
     for kept in range(2):
@@ -113,11 +113,7 @@ def _is_ordinary(type: Type) -> bool:
 
 def _extended(combiner: Combiner, extension: Instruction) -> Value | None:
     opcode, type, source = extension.opcode, extension.type, extension.operands[0]
-    if (
-        isinstance(source, Instruction)
-        and Op.TRUNC <= source.opcode <= Op.SEXT
-        and is_legal_scalar(source.operands[0].type)
-    ):
+    if isinstance(source, Instruction) and is_resize(source.opcode) and is_legal_scalar(source.operands[0].type):
         original = source.operands[0]
         if source.opcode == opcode or source.opcode == Op.ZEXT:
             return combiner.cast(source.opcode, original, type)
@@ -136,7 +132,7 @@ def _extended(combiner: Combiner, extension: Instruction) -> Value | None:
 def _truncated(combiner: Combiner, source: Value, type: Type) -> Value | None:
     if not isinstance(source, Instruction):
         return None
-    if Op.TRUNC <= source.opcode <= Op.SEXT:
+    if is_resize(source.opcode):
         original = source.operands[0]
         return combiner.resize(original, type, source.opcode) if is_legal_scalar(original.type) else None
     simpler = only_bits(combiner, source, (1 << type.bits) - 1)

@@ -9,12 +9,17 @@ from lanemask.ir.analysis.known_bits import KnownBits
 from lanemask.ir.constants import Constant, same_value
 from lanemask.ir.effects import effects_of, is_invariant_load, is_plain_access
 from lanemask.ir.model import NO_METADATA, Block, Function, Instruction, Value
-from lanemask.ir.opcodes import Effect, Op, is_commutative, is_computation
+from lanemask.ir.opcodes import Effect, Op, is_commutative, is_computation, is_terminator, may_have_effects
 from lanemask.ir.types import Type
 
 _DEPTH_LIMIT: Final = 16
 _HASH_MASK: Final = (1 << 29) - 1  # greater factors would leave the fast path of compiled integers
 _SCRAMBLER: Final = 0x1E37_79B1
+_MULTIPLIER: Final = 8191
+# An operand's identity is its number, or lies in one of two ranges above all numbers.
+_FIRST_SYMBOL: Final = 1 << 27
+_FIRST_LITERAL: Final = 1 << 28
+_LITERAL_MODULUS: Final = 268_435_399  # the greatest prime that stays in the range
 _UNVISITED: Final = -1
 
 
@@ -117,9 +122,9 @@ class Combiner:
 
     def _earlier(self, instruction: Instruction) -> Value | None:
         opcode = instruction.opcode
-        if opcode < Op.ADD or opcode == Op.PHI or opcode == Op.ALLOCA:
+        if is_terminator(opcode) or opcode == Op.PHI or opcode == Op.ALLOCA:
             return None
-        effects = effects_of(instruction) if opcode > Op.ALLOCA else 0
+        effects = effects_of(instruction) if may_have_effects(opcode) else 0
         if effects & (Effect.WRITES | Effect.MAY_NOT_RETURN):
             self._epoch = self._fresh_number()
         if (opcode == Op.LOAD or opcode == Op.STORE) and is_plain_access(instruction):
@@ -181,11 +186,11 @@ class Combiner:
             if operand.number >= 0:
                 identity = operand.number
             elif isinstance(operand, Constant):
-                identity = operand.bits % 268_435_399 + (1 << 28)
+                identity = operand.bits % _LITERAL_MODULUS + _FIRST_LITERAL
             else:
-                identity = self._symbols.setdefault(operand, len(self._symbols) + (1 << 27))
+                identity = self._symbols.setdefault(operand, len(self._symbols) + _FIRST_SYMBOL)
             if is_ordered:
-                low, high = low * 8191 & _HASH_MASK, high * 8191 + low & _HASH_MASK
+                low, high = low * _MULTIPLIER & _HASH_MASK, high * _MULTIPLIER + low & _HASH_MASK
             low = low + identity & _HASH_MASK
             high = high + (identity * _SCRAMBLER >> 17 ^ identity * identity) & _HASH_MASK
         shape = (opcode * 131 + type.bits + type.count + type.address_space) * 67 + variant

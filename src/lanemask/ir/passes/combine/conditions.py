@@ -6,7 +6,7 @@ from lanemask.ir import floats, types
 from lanemask.ir.builder import before
 from lanemask.ir.constants import Constant, Undefined, is_constant, same_value, sign_extend
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Op, Predicate, inverted_predicate, swapped_predicate
+from lanemask.ir.opcodes import Op, Predicate, inverted_predicate, is_fusable, swapped_predicate
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand
 from lanemask.ir.passes.combine.narrowing import is_extended
 
@@ -79,7 +79,7 @@ def _extreme(select: Instruction, test: Instruction) -> Value | None:
     value, bound = test.operands
     if not isinstance(bound, Constant) or not isinstance(value, Instruction) or test.use_count > 1:
         return None
-    if not (Op.FADD <= value.opcode <= Op.FMUL or value.opcode == Op.FPTRUNC) or value.type is types.BFLOAT:
+    if not (is_fusable(value.opcode) or value.opcode == Op.FPTRUNC) or value.type is types.BFLOAT:
         return None
     keeps = test.variant if select.operands[1] is value else inverted_predicate(Op.FCMP, test.variant)
     kept, other = (1, 2) if select.operands[1] is value else (2, 1)

@@ -1,4 +1,4 @@
-"""Simplifies legal IR: folds constants, applies identities, reuses equal values and moves offsets out of addresses.
+"""`instcombine`: folds constants, applies identities, reuses equal values and moves offsets out of addresses.
 
 Needs the legal form, and keeps it. It is one walk in preorder of the dominator tree, so that each instruction meets
 operands that are simplified already; what a rule builds is simplified as it is built. A branch that has become
@@ -15,7 +15,7 @@ from typing import Final
 from lanemask.core.passes import Form
 from lanemask.ir.fold import fold, inserted_member, only_incoming
 from lanemask.ir.model import Function, Instruction, Value
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import Op, is_cast, is_integer_binary
 from lanemask.ir.passes.combine.addresses import simplify_address
 from lanemask.ir.passes.combine.arithmetic import simplify_float, simplify_integer
 from lanemask.ir.passes.combine.casts import simplify_cast, simplify_extraction, simplify_insertion, simplify_pair
@@ -60,13 +60,15 @@ def _simplify(combiner: Combiner, instruction: Instruction) -> Value | None:
         folded = fold(instruction)
         if folded is not None or opcode == Op.CALL:
             return folded
-        if Op.TRUNC <= opcode <= Op.FREEZE and opcode != Op.FNEG:
+        if is_cast(opcode) or opcode == Op.FREEZE:
             return simplify_cast(combiner, instruction)
         if instruction.type.is_vector:
             return simplify_pair(combiner, instruction)
-        if opcode <= Op.XOR:
+        if is_integer_binary(opcode):
             return simplify_integer(combiner, instruction)
-        return simplify_float(instruction) if opcode <= Op.FNEG else simplify_comparison(combiner, instruction)
+        if opcode == Op.ICMP or opcode == Op.FCMP:
+            return simplify_comparison(combiner, instruction)
+        return simplify_float(instruction)
     if opcode == Op.SELECT:
         return simplify_select(combiner, instruction)
     if opcode == Op.EXTRACTELEMENT:

@@ -6,7 +6,7 @@ from lanemask.ir import types
 from lanemask.ir.constants import Constant
 from lanemask.ir.legal_types import is_legal_width
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import Op, is_bitwise
 from lanemask.ir.passes.combine.combiner import Combiner, constant_operand
 
 _WORD_MASK: Final = 0xFFFF_FFFF
@@ -16,7 +16,7 @@ _STRIP_LIMIT: Final = 8
 def only_bits(combiner: Combiner, value: Value, mask: int) -> Value:
     """An existing value that agrees with `value` on the bits of `mask`."""
     for _ in range(_STRIP_LIMIT):
-        if not isinstance(value, Instruction) or not Op.AND <= value.opcode <= Op.XOR:
+        if not isinstance(value, Instruction) or not is_bitwise(value.opcode):
             break
         left, right = value.operands[0], value.operands[1]
         if value.opcode == Op.AND:
@@ -46,7 +46,7 @@ def low_word(combiner: Combiner, value: Instruction) -> Value | None:
         amount = constant_operand(value, opcode)
         if not 0 <= amount < 32:
             return None
-    elif not (Op.ADD <= opcode <= Op.MUL or Op.AND <= opcode <= Op.XOR):
+    elif not (Op.ADD <= opcode <= Op.MUL or is_bitwise(opcode)):
         return None
     left, right = value.operands[0], value.operands[1]
     if not combiner.has_narrow_registers and not (is_extended(left) or is_extended(right)):

@@ -25,7 +25,16 @@ from lanemask.ir.addresses import offset_type
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.legal_types import is_legal_scalar
 from lanemask.ir.model import Function, Instruction, Value
-from lanemask.ir.opcodes import Op
+from lanemask.ir.opcodes import (
+    Op,
+    is_binary,
+    is_division,
+    is_float_binary,
+    is_float_conversion,
+    is_resize,
+    is_terminator,
+    may_have_effects,
+)
 from lanemask.ir.passes.legalize import accesses, aggregates, vectors
 from lanemask.ir.passes.legalize.bundles import Bundle, Slicer
 from lanemask.ir.passes.legalize.conversions import convert
@@ -78,13 +87,13 @@ class _Legalizer:
                 self._split_phi(instruction)
         elif opcode == Op.LOAD or opcode == Op.STORE:
             self._visit_access(instruction)
-        elif opcode < Op.ADD or opcode > Op.ALLOCA:
+        elif is_terminator(opcode) or may_have_effects(opcode):
             self._keep(instruction)
         elif opcode == Op.GEP and instruction.type.is_pointer:
             self._visit_address(instruction)
         elif not self._has_legal_types(instruction):
             self._split(instruction)
-        elif Op.UDIV <= opcode <= Op.SREM:
+        elif is_division(opcode):
             if isinstance(instruction.operands[1], Constant) or not self.rules.keeps(instruction):
                 self.divisions.append(instruction)
         elif _is_float_operation(opcode) and not self.rules.keeps(instruction):
@@ -94,7 +103,7 @@ class _Legalizer:
         opcode, type = instruction.opcode, instruction.type
         if not is_legal_scalar(type):
             return False
-        if opcode <= Op.FREM or opcode == Op.SELECT:
+        if is_binary(opcode) or opcode == Op.SELECT:
             return True
         source = instruction.operands[0].type
         if opcode == Op.PTRTOINT or opcode == Op.INTTOPTR:
@@ -206,7 +215,7 @@ class _Legalizer:
 
     def _in_legal_integers(self, emit: Emitter, slicer: Slicer, instruction: Instruction) -> Value | None:
         opcode, type, source = instruction.opcode, instruction.type, instruction.operands[0]
-        if Op.TRUNC <= opcode <= Op.SEXT:
+        if is_resize(opcode):
             return resize(slicer, opcode, source, type)
         if opcode == Op.PTRTOINT:
             address = types.integer(self.layout.bits(source.type))
@@ -215,9 +224,8 @@ class _Legalizer:
             address = types.integer(self.layout.bits(type))
             return None if source.type is address else emit.cast(opcode, emit.resize(source, address), type)
         if opcode == Op.ALLOCA:
-            instruction.set_operand(
-                0, resize(slicer, Op.ZEXT if source.type.bits < 64 else Op.TRUNC, source, types.I64)
-            )
+            count = resize(slicer, Op.ZEXT if source.type.bits < 64 else Op.TRUNC, source, types.I64)
+            instruction.set_operand(0, count)
             return None
         if opcode != Op.SELECT and opcode != Op.FREEZE and (type is types.FP128 or source.type is types.FP128):
             raise _unsupported(instruction)
@@ -249,14 +257,14 @@ class _Legalizer:
 
     def _expand_generically(self, emit: Emitter, instruction: Instruction) -> Value:
         opcode, name = instruction.opcode, instruction.intrinsic
-        if Op.UDIV <= opcode <= Op.SREM:
+        if is_division(opcode):
             divisor = instruction.operands[1]
             if isinstance(divisor, Constant):
                 return divide_by_constant(emit, self.rules, instruction, divisor)
             return divide_bit_by_bit(emit, instruction)
         if name in INTEGER_EXPANSIONS:
             replacement = INTEGER_EXPANSIONS[name](emit, name, arguments_of(instruction))
-        elif Op.FPTRUNC <= opcode <= Op.SITOFP:
+        elif is_float_conversion(opcode):
             replacement = convert(emit, instruction)
         else:
             replacement = expand_float(emit, instruction)
@@ -273,7 +281,7 @@ def _has_legal_signature(call: Instruction) -> bool:
 
 
 def _is_float_operation(opcode: int) -> bool:
-    return Op.FADD <= opcode <= Op.FREM or Op.FPTRUNC <= opcode <= Op.SITOFP or opcode == Op.FNEG or opcode == Op.FCMP
+    return is_float_binary(opcode) or is_float_conversion(opcode) or opcode == Op.FNEG or opcode == Op.FCMP
 
 
 def _is_integer_operation(instruction: Instruction) -> bool:
@@ -283,7 +291,7 @@ def _is_integer_operation(instruction: Instruction) -> bool:
 
 
 def _divides_by_constant(instruction: Instruction) -> bool:
-    return Op.UDIV <= instruction.opcode <= Op.SREM and isinstance(instruction.operands[1], Constant)
+    return is_division(instruction.opcode) and isinstance(instruction.operands[1], Constant)
 
 
 def _unsupported(instruction: Instruction) -> Exception:

@@ -19,6 +19,9 @@ PRIMITIVE_INTRINSICS: Final = frozenset(
     "llvm." + name
     for name in "sqrt exp exp2 exp10 log log2 log10 sin cos tan tanh pow trunc rint minnum maxnum".split()  # noqa: SIM905
 )
+# The bits of `llvm.is.fpclass` for zeros, denormals, normals, infinities, signalling NaNs and quiet ones.
+_POSITIVE_CLASSES: Final = (6, 7, 8, 9, 0, 1)
+_NEGATIVE_CLASSES: Final = (5, 4, 3, 2, 0, 1)
 _SAME_IN_EVERY_FORMAT: Final = frozenset(
     [
         "fneg",
@@ -146,10 +149,9 @@ def _classify(emit: Emitter, name: str, arguments: list[Value]) -> Value:
     number, mask = arguments
     assert isinstance(mask, Constant)
     type = number.type
-    bounds = [0, 1, 1 << fraction_bits(type), infinity(type), infinity(type) + 1, quiet_nan(type)]
-    bounds.append(sign_bit(type))
-    positive = [mask.bits >> bit & 1 for bit in (6, 7, 8, 9, 0, 1)]
-    negative = [mask.bits >> bit & 1 for bit in (5, 4, 3, 2, 0, 1)]
+    bounds = [0, 1, 1 << fraction_bits(type), infinity(type), infinity(type) + 1, quiet_nan(type), sign_bit(type)]
+    positive = [mask.bits >> bit & 1 for bit in _POSITIVE_CLASSES]
+    negative = [mask.bits >> bit & 1 for bit in _NEGATIVE_CLASSES]
     if positive == negative:
         bits, wanted = _magnitude_bits(emit, number), positive
     else:

@@ -5,7 +5,7 @@ from typing import Final
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, Undefined, is_constant
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Op, Predicate
+from lanemask.ir.opcodes import Op, Predicate, is_division, is_shift
 from lanemask.ir.passes.legalize.bundles import Slicer
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import Rules
@@ -16,7 +16,7 @@ MAX_PRODUCT_BITS: Final = 4096  # the code for a product grows with the square o
 def split_into_limbs(emit: Emitter, slicer: Slicer, rules: Rules, instruction: Instruction) -> Value | None:
     """None for a division or an intrinsic, which are first expanded into the operations here."""
     opcode, operands = instruction.opcode, instruction.operands
-    if opcode == Op.CALL or Op.UDIV <= opcode <= Op.SREM:
+    if opcode == Op.CALL or is_division(opcode):
         return None
     if opcode == Op.SELECT:
         arms = zip(slicer.limbs(operands[1]), slicer.limbs(operands[2]), strict=True)
@@ -33,7 +33,7 @@ def split_into_limbs(emit: Emitter, slicer: Slicer, rules: Rules, instruction: I
         if instruction.type.bits > MAX_PRODUCT_BITS:
             raise instruction.error(f"a product of more than {MAX_PRODUCT_BITS} bits is not supported")
         result = _multiply(emit, rules, left, right)
-    elif Op.SHL <= opcode <= Op.ASHR:
+    elif is_shift(opcode):
         result = _shift(emit, opcode, left, right[0])
     else:
         result = [emit.binary(opcode, first, second) for first, second in zip(left, right, strict=True)]

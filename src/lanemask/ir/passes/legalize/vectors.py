@@ -6,7 +6,7 @@ from lanemask.ir import types
 from lanemask.ir.constants import Constant, Undefined
 from lanemask.ir.legal_types import is_container, is_legal_width
 from lanemask.ir.model import Instruction, Value
-from lanemask.ir.opcodes import Flag, Op, Predicate
+from lanemask.ir.opcodes import Flag, Op, Predicate, is_bitwise
 from lanemask.ir.passes.legalize.bundles import Bundle, Slicer, Span
 from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import Rules, arguments_of
@@ -54,8 +54,8 @@ def split_into_words(emit: Emitter, slicer: Slicer, instruction: Instruction) ->
     """A bitwise operation or a select on narrow elements that are already packed in words; None for any other."""
     type, opcode = instruction.type, instruction.opcode
     bits = slicer.layout.bits(type)
-    is_bitwise = Op.AND <= opcode <= Op.XOR or (opcode == Op.SELECT and instruction.operands[0].type is types.I1)
-    if not is_bitwise or not is_container(type) or type.element.bits >= 32 or bits % 32:
+    ignores_elements = is_bitwise(opcode) or (opcode == Op.SELECT and instruction.operands[0].type is types.I1)
+    if not ignores_elements or not is_container(type) or type.element.bits >= 32 or bits % 32:
         return None
     shared, vectors = instruction.operands[:-2], instruction.operands[-2:]
     for vector in vectors:

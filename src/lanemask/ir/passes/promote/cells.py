@@ -93,7 +93,7 @@ class Cells:
 
     def _note(self, type: Type, offset: int, cuts: set[int]) -> None:
         if type.is_aggregate:
-            for index in range(type.member_count if self._layout.size(type) else 0):
+            for index in range(self._member_count(type)):
                 self._note(type.member(index), offset + self._layout.member_offset(type, index), cuts)
             return
         size = self._layout.store_size(type)
@@ -108,6 +108,10 @@ class Cells:
             or (type.is_pointer and size == self._layout.store_size(known))
         ):
             self._hints[offset] = type
+
+    def _member_count(self, aggregate: Type) -> int:
+        """None of one without bytes, which may have any number."""
+        return aggregate.member_count if self._layout.size(aggregate) else 0
 
     def _cell_type(self, cell: int) -> Type:
         if self._cell_types[cell] is types.VOID:
@@ -146,7 +150,7 @@ class Cells:
     def _read(self, build: Builder, type: Type, offset: int) -> Value:
         value: Value = Undefined(type)
         if type.is_aggregate:
-            for index in range(type.member_count if self._layout.size(type) else 0):
+            for index in range(self._member_count(type)):
                 member = self._read(build, type.member(index), offset + self._layout.member_offset(type, index))
                 value = build.insert_value(value, member, index)
             return value
@@ -162,9 +166,8 @@ class Cells:
         wide = types.integer(8 * size)
         for cell in cells:
             # Bytes that were never written must not spoil the others.
-            part = self._convert(
-                build, build.emit(Op.FREEZE, self._cell_type(cell), [self._read_cell(build, cell)]), wide
-            )
+            frozen = build.emit(Op.FREEZE, self._cell_type(cell), [self._read_cell(build, cell)])
+            part = self._convert(build, frozen, wide)
             shift = 8 * (self._cuts[cell] - offset)
             value = build.binary(Op.OR, value, build.with_constant(Op.SHL, part, shift)) if shift else part
         return self._convert(build, value, type)
@@ -172,7 +175,7 @@ class Cells:
     def _write(self, build: Builder, value: Value, offset: int) -> None:
         type = value.type
         if type.is_aggregate:
-            for index in range(type.member_count if self._layout.size(type) else 0):
+            for index in range(self._member_count(type)):
                 member = inserted_member(value, [index]) or build.extract_value(value, index)
                 self._write(build, member, offset + self._layout.member_offset(type, index))
             return
@@ -253,14 +256,14 @@ class Cells:
 def _cell_index(build: Builder, pointer: Value, size: int, alloca: Instruction) -> Value:
     """The variable part of an address, in cells. It is read afresh, since rewriting may have replaced an index."""
     total: Value | None = None
+    layout = alloca.block.function.module.layout
     while pointer is not alloca:
         assert isinstance(pointer, Instruction)
-        for index, stride in (
-            split_offset(alloca.block.function.module.layout, pointer).terms if pointer.opcode == Op.GEP else []
-        ):
-            term = build.resize(index, types.I32, is_signed=True)
-            term = term if stride == size else build.with_constant(Op.MUL, term, stride // size)
-            total = term if total is None else build.binary(Op.ADD, total, term)
+        if pointer.opcode == Op.GEP:
+            for index, stride in split_offset(layout, pointer).terms:
+                term = build.resize(index, types.I32, is_signed=True)
+                term = term if stride == size else build.with_constant(Op.MUL, term, stride // size)
+                total = term if total is None else build.binary(Op.ADD, total, term)
         pointer = pointer.operands[0]
     assert total is not None
     return total

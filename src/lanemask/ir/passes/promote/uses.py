@@ -11,6 +11,7 @@ from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op
 
 _SIZE_LIMIT: Final = 1024  # bytes in one access
+_WIDEST_INDEXED: Final = 8  # bytes
 _TERM_LIMIT: Final = 64  # variable indices in one address
 
 
@@ -100,7 +101,8 @@ def _record(uses: Uses, use: Use) -> bool:
 
 def _suits_selects(uses: Uses, cell_limit: int) -> bool:
     size = uses.indexed_size
-    if size > 8 or uses.size % size or not 0 < uses.size // size * max(size // 4, 1) <= cell_limit:
+    words = uses.size // size * max(size // 4, 1)  # a narrower element takes a whole one
+    if size > _WIDEST_INDEXED or uses.size % size or not 0 < words <= cell_limit:
         return False
     return all(
         use.size % size == 0 and use.place.offset % size == 0 and not _is_aggregate(use) for use in uses.accesses

@@ -21,9 +21,11 @@ class _Use:
 
 def restore_dominance(function: Function) -> None:
     """A definition in a loop stops dominating a use behind it when the exits are merged. Add the phis that it needs."""
-    dominators = function.graph().dominators()
     escapes = _uses_beyond_loops(function)
-    for definition in [each for each in function.instructions() if each in escapes] if escapes else []:
+    if not escapes:
+        return
+    dominators = function.graph().dominators()
+    for definition in [each for each in function.instructions() if each in escapes]:
         reaching: _Reaching | None = None
         for use in escapes[definition]:
             if not dominators.dominates(definition.block.number, use.place.number):
@@ -37,21 +39,27 @@ def share_partial_phis(function: Function, uniformity: Uniformity) -> None:
     A loop with a second exit has such pairs: what the next turn starts with, and what the loop ends with.
     """
     for block in function.blocks:
-        phis = block.phis() if len(block.predecessors) == 2 else []
-        for side in block.predecessors if len(phis) > 1 else []:
-            whole: dict[Value, Instruction] = {}
-            partial: list[Instruction] = []
-            for phi in phis:
-                if not phi.is_erased and phi.type is not types.I1:
-                    other = phi.operands[1 if phi.targets[0] is side else 0]
-                    if isinstance(other, Undefined) and other.is_poison:
-                        partial.append(phi)
-                    else:
-                        whole[phi.incoming(side)] = phi
-            for phi in partial:
-                sibling = whole.get(phi.incoming(side))
-                if sibling is not None and uniformity.is_divergent(phi):
-                    phi.replace_with(sibling)
+        if len(block.predecessors) == 2:
+            phis = block.phis()
+            if len(phis) > 1:
+                for side in block.predecessors:
+                    _share_phis_from(side, phis, uniformity)
+
+
+def _share_phis_from(side: Block, phis: list[Instruction], uniformity: Uniformity) -> None:
+    whole: dict[Value, Instruction] = {}  # by their value from `side`
+    partial: list[Instruction] = []
+    for phi in phis:
+        if not phi.is_erased and phi.type is not types.I1:
+            other = phi.operands[1 if phi.targets[0] is side else 0]
+            if isinstance(other, Undefined) and other.is_poison:
+                partial.append(phi)
+            else:
+                whole[phi.incoming(side)] = phi
+    for phi in partial:
+        sibling = whole.get(phi.incoming(side))
+        if sibling is not None and uniformity.is_divergent(phi):
+            phi.replace_with(sibling)
 
 
 def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:
@@ -66,8 +74,10 @@ def close_divergent_loops(function: Function, uniformity: Uniformity) -> None:
             exits[cycle] = function.blocks[latch + 1]
         else:
             around.append(None if cycle.parent is None else around[cycle.parent.number])
-    escapes = _uses_beyond_loops(function) if exits else {}
-    for block in function.blocks if escapes else []:
+    if not exits:
+        return
+    escapes = _uses_beyond_loops(function)
+    for block in function.blocks:
         innermost = forest.innermost[block.number]
         loop = None if innermost is None else around[innermost.number]
         if loop is None:
@@ -89,7 +99,9 @@ def _uses_beyond_loops(function: Function) -> dict[Instruction, list[_Use]]:
     """For each definition in a loop, the uses that are outside that loop or that it does not dominate."""
     forest = function.graph().cycles()
     escapes: dict[Instruction, list[_Use]] = {}
-    for block in function.blocks if forest.cycles else []:
+    if not forest.cycles:
+        return escapes
+    for block in function.blocks:
         user = block.first
         while user is not None:
             for index, operand in enumerate(user.operands):
