@@ -195,17 +195,53 @@ def test_any_name_survives(name):
         (document("S_NOP %stack.99999999"), "7:9: error: an id must be below"),
         (document("", "stack: [{id: x}]"), "4:10: error: 'id' takes an integer, not 'x'"),
         (document("", "a: &a [1]\nb: *a"), "5:4: error: YAML aliases"),
-        (document("", "a: " + "[" * 100), "4:19: error: YAML aliases and deep nesting"),
+        (document("", "a: &a [1]\na: 2"), "5:1: error: the key 'a' is given twice"),
+        (document("", "a: " + "[" * 100), "4:19: error: this YAML nests more than 16 deep"),
+        (document("", "[a]: 1"), "4:1: error: a key must be a word"),
+        (document("", "registers: [{id: 999999, class: sreg_32}]"), "4:1: error: the id 999999 is too large"),
+        ((document("S_NOP %stack.60000") * 2).replace("f", "g", 1), "15:9: error: the id 60000 is too large"),
+        (document("", "stack: [{id: 0, size: -1}]"), "4:17: error: 'size' cannot be negative"),
+        (document("", "stack: [{id: 0, alignment: 3}]"), "4:1: error: an alignment must be a power of two"),
+        (document("", f"frameInfo: {{stackSize: {1 << 64:#x}}}"), "4:13: error: 'stackSize' must fit in 64 bits"),
+        (document("bb.0 (align x):"), "6:9: error: expected an alignment"),
+        (document(f"bb.0 (align {1 << 25}):"), "6:9: error: an alignment must be a power of two, up to 2^24"),
+        (document(f"successors: %bb.0({1 << 32})"), "7:15: error: the weight of a successor"),
+        (document(f"S_NOP 0 :: (load (s{1 << 64}))"), "7:14: error: the size of a memory operand"),
+        ("---\nbody: |\n  bb.0:\n" + document(""), "1:4: error: a machine function needs a 'name'"),
         (document("", "a b: 1"), "4:1: error: 'a b' is not a valid key"),
         (document("", "stack: ]"), "4:8: error: malformed YAML"),
         (document("%0:sreg_32 = IMPLICIT_DEF", "noVRegs: true"), "4:1: error: 'noVRegs' is true, but"),
         (document("") * 2, "9:4: error: redefinition of machine function 'f'"),
         ("--- |\n  define void @g() { ret void }\n" + document(""), "4:1: error: function 'f' is not in the"),
         ("--- |\n  define void @f() { rat void }\n", "2:22: error:"),
-        ("define void @f()", "1:1: error: expected a machine function"),
+        ("words", "1:1: error: expected a machine function"),
+        ("define void @f()", "1:1: error: this is LLVM IR, not MIR"),
+        ("#include <a.h>\nint main() {}", "1:1: error: this is C or C++ source, not MIR"),
     ],
 )
 def test_bad_input_gets_a_located_error(text, expected):
     with pytest.raises(Error) as caught:
         parse(text)
     assert str(caught.value).startswith(f"f.mir:{expected}")
+
+
+@pytest.mark.parametrize(
+    ("body", "header", "piece", "message"),
+    [
+        ("", "a: MANY", "[", "nest"),
+        ("", "a: MANY", "{", "nest"),
+        ("S_NOP MANY", "", "(", "expected a machine operand"),
+        ("S_NOP 0 :: MANY", "", "(", "expected a memory operand"),
+        ("S_NOP 0, MANY", "", "/* ", "expected a machine operand"),
+        ("S_NOP 0, implicit $vgprMANY", "", "9", "unknown register"),
+        ("bb.0.aMANYb", "", " ", "expected a block label"),
+    ],
+)
+def test_a_long_repetition_is_refused(body, header, piece, message):
+    with pytest.raises(Error, match=message):
+        parse(document(body, header).replace("MANY", piece * 100_000))
+
+
+def test_a_quoted_value_is_found_however_it_is_escaped():
+    text = EVERYTHING.replace("(1) %p)", '(1) %"gr\\C3\\B6\\C3\\9Fe")').replace("%ir.p", '%ir."größe"')
+    assert 'on %ir."gr\\C3\\B6\\C3\\9Fe" + 4' in print_mir(parse(text))

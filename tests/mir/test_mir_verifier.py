@@ -16,6 +16,7 @@ MAYBE = "S_CBRANCH_SCC1 %bb.2, implicit undef $scc"
 BROKEN = [
     ("S_NOP 0, 0", "S_NOP takes 1 explicit operands, found 2"),
     ("S_MOV_B32 $m0, 0", "sdst must be a definition"),
+    ("S_NOP 0, implicit undef $m0(tied-def 5)", "tied-def 5 must be on a use, and must name a definition"),
     ("$m0 = S_NOP", "simm16 must not be a definition"),
     ("S_NOP $m0", "simm16 cannot be a register"),
     ("S_NOP %bb.0", "simm16 cannot be a block"),

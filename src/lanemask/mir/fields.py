@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from lanemask.core.errors import Error, Source
+from lanemask.core.patterns import regex
+
+_INTEGER: Final = r"[-+]?(?:[0-9]{1,40}|0[xX][0-9a-fA-F]+)"
 
 
 class Fields:
     """Every scalar is a string. Each read takes its key away, so `values` ends as what the reader did not ask for."""
 
-    def __init__(self, values: dict[str, object], source: Source, position: int) -> None:
+    def __init__(self, values: dict[str, object], source: Source, position: int, end: int) -> None:
         self.values = values
         self.source = source
         self.position = position
+        self._end = end  # of its function
 
     def error(self, key: str, message: str) -> Error:
         return self.source.error(self.position_of(key), message)
@@ -24,10 +30,12 @@ class Fields:
 
     def integer(self, key: str, default: int = 0) -> int:
         text = self.text(key, str(default))
-        try:
-            return int(text, 16 if text.lower().startswith("0x") else 10)
-        except ValueError:
-            raise self.error(key, f"'{key}' takes an integer, not '{text}'") from None
+        if not regex(_INTEGER).fullmatch(text):
+            raise self.error(key, f"'{key}' takes an integer, not '{text}'")
+        number = int(text, 16 if "x" in text.lower() else 10)
+        if not -(1 << 63) <= number < 1 << 64:
+            raise self.error(key, f"'{key}' must fit in 64 bits")
+        return number
 
     def boolean(self, key: str, default: bool = False) -> bool:
         text = self.text(key, "true" if default else "false").lower()
@@ -36,13 +44,15 @@ class Fields:
         return text == "true"
 
     def mapping(self, key: str) -> Fields:
-        return self._nested(key, self.values.pop(key, ""))
+        return self._nested(key, self.values.pop(key, ""), self.position_of(key))
 
     def mappings(self, key: str) -> list[Fields]:
-        entries = [self._nested(key, item) for item in self._items(key)]
-        position = self.position_of(key)
-        for entry in entries:
-            position = entry.position = max(self.source.text.find("- ", position) + 2, position)
+        entries = []
+        position = dash = self.position_of(key)
+        for item in self._items(key):
+            dash = self.source.text.find("- ", position, self._end) if dash >= 0 else -1
+            position = max(dash + 2, position)
+            entries.append(self._nested(key, item, position))
         return entries
 
     def texts(self, key: str) -> list[str]:
@@ -54,10 +64,10 @@ class Fields:
             raise self.error(key, f"'{key}' takes a list")
         return items
 
-    def _nested(self, key: str, value: object) -> Fields:
+    def _nested(self, key: str, value: object, position: int) -> Fields:
         if not isinstance(value, dict) and value != "":
             raise self.error(key, f"expected keys and values in '{key}'")
-        return Fields(dict(value) if isinstance(value, dict) else {}, self.source, self.position_of(key))
+        return Fields(dict(value) if isinstance(value, dict) else {}, self.source, position, self._end)
 
     def position_of(self, key: str) -> int:
-        return max(self.source.text.find(f"{key}:", self.position), self.position)
+        return max(self.source.text.find(f"{key}:", self.position, self._end), self.position)

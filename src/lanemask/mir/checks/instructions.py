@@ -10,7 +10,7 @@ def broken_rule(instruction: Instruction) -> str:
     function = instruction.block.function
     rule = _count_rule(instruction)
     for operand in instruction.operands:
-        rule = rule or _operand_rule(function, operand)
+        rule = rule or _operand_rule(function, operand) or _stated_tie_rule(instruction, operand)
     for index in range(len(instruction.opcode.slots)):
         rule = rule or _slot_rule(instruction, index) or _tie_rule(instruction, index)
     return rule or _implicit_rule(instruction) or _generic_rule(instruction)
@@ -82,6 +82,13 @@ def _tie_rule(instruction: Instruction, index: int) -> str:
     is_settled = not use.register.is_virtual and not definition.register.is_virtual
     if not use.is_register or (is_settled and use.register is not definition.register):
         return f"{slots[index].name} must be the same register as {slots[tied_to].name}"
+    return ""
+
+
+def _stated_tie_rule(instruction: Instruction, operand: Operand) -> str:
+    index = operand.flags // Role.TIED - 1
+    if index >= 0 and not (operand.is_use and index < len(instruction.operands) and instruction.operands[index].is_def):
+        return f"tied-def {index} must be on a use, and must name a definition"
     return ""
 
 

@@ -19,7 +19,7 @@ _WORD: Final = re.compile(r'syncscope\s*\(\s*("[^"]*")\s*\)|\S+')
 _TYPE: Final = re.compile(rf"(?:<\s*({NUMBER})\s*x\s*)?([sp])({NUMBER})\s*>?")
 _FRAME_INDEX: Final = re.compile(FRAME_INDEX)
 _NUMBERED_PROPERTY: Final = re.compile(rf"(align|basealign|addrspace)\s+({NUMBER})")
-_CONSTANT_SPACE: Final = re.compile(rf"`(?:ptr|[^`*]*?)\s+addrspace\(({NUMBER})\)")
+_CONSTANT_SPACE: Final = re.compile(rf"`[^`*]*?\saddrspace\(({NUMBER})\)")
 
 
 def parse_access(piece: Piece, scope: Scope) -> MemoryAccess:
@@ -31,6 +31,8 @@ def parse_access(piece: Piece, scope: Scope) -> MemoryAccess:
     _read_words(access, head["words"], piece.position, scope)
     if head["type"] is not None:
         _read_type(access, head["type"].strip(), piece.position, scope)
+    if access.size >> 61:
+        raise scope.error(piece.position, "the size of a memory operand, in bits, must fit in 64 bits")
     if head["base"]:
         access.offset = offset_of(head)
         _read_base(access, head["base"], parts[0].position + head.start("base"), scope)
@@ -92,10 +94,8 @@ def _read_properties(access: MemoryAccess, parts: list[Piece], scope: Scope) -> 
             raise scope.error(part.position, "expected 'align', 'basealign', 'addrspace' or metadata")
         elif match[1] == "addrspace":
             access.address_space = int(match[2])
-        elif int(match[2]).bit_count() != 1:
-            raise scope.error(part.position, "an alignment must be a power of two")
         else:
-            base_align = int(match[2])
+            base_align = scope.alignment(int(match[2]), part.position, 63)
     either = base_align | access.offset
     access.align = either & -either
     access.trailer = ", ".join(([] if access.align == base_align else [f"basealign {base_align}"]) + metadata)

@@ -14,16 +14,17 @@ from lanemask.mir.text.pieces import NAME, NUMBER, Piece
 from lanemask.mir.text.scope import Scope
 from lanemask.mir.text.words import INSTRUCTION_FLAGS
 
-_LABEL: Final = re.compile(rf"bb\.({NUMBER})(?:\.([^(:]*?))?\s*(?:\((.*)\))?\s*:")
+_LABEL: Final = re.compile(rf"bb\.({NUMBER})(?:\.([^(:]*+))?\s*+(?:\((.*)\)\s*+)?:")
+_ALIGNMENT: Final = re.compile(rf"align\s+({NUMBER})")
 _LIST: Final = re.compile(r"(successors|liveins)\s*:")
 _SUCCESSOR: Final = re.compile(rf"%bb\.({NUMBER})(?:\.{NAME})?(?:\s*\(\s*(0x[0-9a-fA-F]{{1,8}}|{NUMBER})\s*\))?")
 _LIVE_IN: Final = re.compile(r"(\$\w+)(?:\s*:\s*(0x[0-9a-fA-F]+|[0-9]+))?")
 _RESULTS: Final = re.compile(r"[-\w\s%$.:,()<>]*=")
-_COMMENT: Final = re.compile(r"/\*.*?\*/")
 _WORD: Final = re.compile(r"\s*([-\w]+)")
 _TRAILER: Final = re.compile(
     r"(?:debug-location|debug-instr-number|p(?:re|ost)-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type)\s"
 )
+_CODE_ALIGNMENT_BITS: Final = 24
 
 
 class BodyParser:
@@ -74,12 +75,21 @@ class BodyParser:
         label = self._scope.bounded(int(match[1]), line.position)
         if label in self._scope.blocks:
             raise self._scope.error(line.position, f"redefinition of block 'bb.{label}'")
-        block = self._function.add_block(match[2] or "")
-        block.properties = [piece.text for piece in Piece(match[3] or "", 0).split(",")]
+        block = self._function.add_block((match[2] or "").rstrip())
+        properties = Piece(match[3] or "", line.position + match.start(3))
+        block.properties = [self._property(piece) for piece in properties.split(",")]
         self._scope.blocks[label] = block
         if keep_label:
             self._function.label_count = max(block.label, label + 1)
             block.label = label
+
+    def _property(self, piece: Piece) -> str:
+        if not piece.text.startswith("align"):
+            return piece.text
+        match = _ALIGNMENT.fullmatch(piece.text)
+        if match is None:
+            raise self._scope.error(piece.position, "expected an alignment, such as 'align 16'")
+        return f"align {self._scope.alignment(int(match[1]), piece.position, _CODE_ALIGNMENT_BITS)}"
 
     def _require_closed_bundle(self) -> None:
         if self._bundle_start >= 0:
@@ -105,6 +115,8 @@ class BodyParser:
             block.add_successor(successor)
             weight = match[2] or "0"
             weights[successor] = int(weight, 16 if weight.startswith("0x") else 10)
+            if weights[successor] >> 32:
+                raise self._scope.error(entry.position, "the weight of a successor must fit in 32 bits")
         if len(set(weights.values())) > 1:
             block.probabilities.update(weights)
 
@@ -130,7 +142,7 @@ class BodyParser:
     def _instruction(self, line: Piece) -> Instruction:
         scope = self._scope
         if "/*" in line.text and "INLINEASM" not in line.text:  # there they explain the operands, and are kept
-            line = Piece(_COMMENT.sub(lambda comment: " " * len(comment[0]), line.text), line.position)
+            line = line.without_comments()
         results = _RESULTS.match(line.text)
         start = 0 if results is None else results.end()
         defined = line.part(0, max(start - 1, 0)).split(",")

@@ -4,9 +4,12 @@ The IR and the bodies are read in place, so that errors point into the file. Onl
 """
 
 import re
+from operator import attrgetter
 from typing import Final
 
-from lanemask.core.errors import Source
+from lanemask.core.errors import Error, Source
+from lanemask.core.files import as_text
+from lanemask.core.languages import MIR, blame_language
 from lanemask.core.passes import Form
 from lanemask.ir import model as ir
 from lanemask.ir import types
@@ -16,9 +19,10 @@ from lanemask.mir.fields import Fields
 from lanemask.mir.frame import StackObject
 from lanemask.mir.model import Function, MachineTarget, Module
 from lanemask.mir.text.body_parser import BodyParser
-from lanemask.mir.text.header import read_header
+from lanemask.mir.text.pieces import unquoted
 from lanemask.mir.text.scope import Scope
 from lanemask.mir.text.words import UNKNOWN_SIZE
+from lanemask.mir.text.yaml_values import read_yaml
 
 _MARKER: Final = re.compile(r"^(?:---|\.\.\.)(?=\s|$)", re.MULTILINE)
 _CONTENT: Final = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
@@ -26,18 +30,29 @@ _LITERAL: Final = re.compile(r"[ \t]*\|[-+]?[ \t]*(?:#.*)?\n")
 _BODY: Final = re.compile(r"^( *)body[ \t]*:[ \t]*\|.*", re.MULTILINE)
 _YAML_COMMENT: Final = re.compile(r"^#.*", re.MULTILINE)
 _OBJECT_KINDS: Final = ("default", "spill-slot", "variable-sized")
+_SPARE_IDS: Final = 100_000  # of registers and stack objects, beyond one for each character of the file
+_STACK_ALIGNMENT_BITS: Final = 32
 
 
 def parse_mir(text: str, name: str, target: MachineTarget) -> Module:
-    source = Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    source = Source(name, as_text(text, name))
+    try:
+        return _parse(source, target)
+    except Error as error:
+        raise blame_language(error, source.text, MIR) from None
+
+
+def _parse(source: Source, target: MachineTarget) -> Module:
     documents = _documents(source.text)
     ir_text = _embedded_ir(source.text, documents)
-    module = Module(parse_module(ir_text, name, target.data_layout), target)
+    module = Module(parse_module(ir_text, source.name, target.data_layout), target)
     module.source.source = source
     has_ir = ir_text != ""
     defined: set[str] = set()
+    room = len(source.text) + _SPARE_IDS
     for start, end in documents[1:] if has_ir else documents:
-        function = _parse_function(module, start, end, has_ir)
+        scope = _parse_function(module, start, end, has_ir, room)
+        function, room = scope.function, scope.room
         if function.name in defined:
             raise source.error(start, f"redefinition of machine function '{function.name}'")
         defined.add(function.name)
@@ -49,7 +64,6 @@ def parse_mir(text: str, name: str, target: MachineTarget) -> Module:
 
 def embedded_ir(text: str) -> str:
     """The IR of a MIR file, on the lines that it has there; "" if there is none. It may name the target."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     return _embedded_ir(text, _documents(text))
 
 
@@ -75,7 +89,7 @@ def _dedented(text: str) -> str:
     return "\n".join([line[indent:] for line in lines]).strip("\n")
 
 
-def _parse_function(module: Module, start: int, end: int, has_ir: bool) -> Function:
+def _parse_function(module: Module, start: int, end: int, has_ir: bool, room: int) -> Scope:
     source = module.source.source
     body_key = _BODY.search(source.text, start, end)
     header_end = body_start = body_end = end
@@ -83,10 +97,9 @@ def _parse_function(module: Module, start: int, end: int, has_ir: bool) -> Funct
         header_end, body_start = body_key.span()
         next_key = re.compile(rf"^{body_key[1]}[^\s#;]", re.MULTILINE).search(source.text, body_start, end)
         body_end = end if next_key is None else next_key.start()
-    fields = read_header(source, start, header_end)
-    fields.values.update(read_header(source, body_end, end).values)
+    fields = Fields(_header(source, start, header_end) | _header(source, body_end, end), source, start, end)
     function = Function(_source_function(module.source, fields, has_ir), module.target)
-    scope = Scope(function, source)
+    scope = Scope(function, source, room)
     _read_registers(fields, scope)
     _read_frame(fields, scope)
     # Our own header has the one key without the other. Its labels stay, so that stopping there changes nothing.
@@ -99,7 +112,14 @@ def _parse_function(module: Module, start: int, end: int, has_ir: bool) -> Funct
     if fields.text("body"):
         raise fields.error("body", "a body must be a block of lines, introduced by 'body: |'")
     function.header.update(fields.values)
-    return function
+    return scope
+
+
+def _header(source: Source, start: int, end: int) -> dict[str, object]:
+    header = read_yaml(source, start, end, attrgetter("value")) or {}
+    if not isinstance(header, dict):
+        raise source.error(start, "expected a machine function, with 'name' and 'body'")
+    return header
 
 
 def _source_function(module: ir.Module, fields: Fields, has_ir: bool) -> ir.Function:
@@ -107,7 +127,7 @@ def _source_function(module: ir.Module, fields: Fields, has_ir: bool) -> ir.Func
     name = fields.text("name")
     if not name:
         raise fields.error("name", "a machine function needs a 'name'")
-    known = module.globals.get(name)
+    known = module.globals.get(name) or module.globals.get(unquoted(name))
     if isinstance(known, ir.Function):
         return known
     if has_ir:
@@ -136,17 +156,17 @@ def _read_registers(fields: Fields, scope: Scope) -> None:
 def _read_frame(fields: Fields, scope: Scope) -> None:
     frame = scope.function.frame
     info = fields.mapping("frameInfo")
-    frame.size = info.integer("stackSize")
+    frame.size = _size(info, "stackSize")
     frame.has_calls = info.boolean("hasCalls")
     frame.is_finished = info.values.get("maxCallFrameSize", UNKNOWN_SIZE) != UNKNOWN_SIZE
     scope.function.header["frameInfo"] = info.values
     for key in ("fixedStack", "stack"):
         for entry in fields.mappings(key):
             index = scope.frame_index(key == "fixedStack", entry.integer("id"), entry.position)
-            _read_object(frame.at(index), entry)
+            _read_object(frame.at(index), entry, scope)
 
 
-def _read_object(slot: StackObject, entry: Fields) -> None:
+def _read_object(slot: StackObject, entry: Fields, scope: Scope) -> None:
     if slot.kind != "dead":
         raise entry.error("id", "two stack objects have the same id")
     slot.kind = entry.text("type", "default")
@@ -154,10 +174,17 @@ def _read_object(slot: StackObject, entry: Fields) -> None:
         raise entry.error("type", f"unknown type of stack object '{slot.kind}'")
     slot.name = entry.text("name")
     slot.offset = entry.integer("offset")
-    slot.size = entry.integer("size")
-    slot.align = entry.integer("alignment") or 1
+    slot.size = _size(entry, "size")
+    slot.align = scope.alignment(entry.integer("alignment") or 1, entry.position, _STACK_ALIGNMENT_BITS)
     slot.stack_id = entry.text("stack-id", "default")
     slot.header = entry.values
+
+
+def _size(fields: Fields, key: str) -> int:
+    size = fields.integer(key)
+    if size < 0:
+        raise fields.error(key, f"'{key}' cannot be negative")
+    return size
 
 
 def _form(function: Function, fields: Fields) -> int:

@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from lanemask.ir.constants import sign_extend
 from lanemask.ir.text.scanner import unescaped
 
 NAME: Final = r'(?:"[^"]*"|[-\w$.]+)'
@@ -10,7 +11,7 @@ NUMBER: Final = r"[0-9]{1,20}"
 OFFSET: Final = rf"(?:\s*(?P<sign>[-+])\s*(?P<offset>{NUMBER}))?"
 FRAME_INDEX: Final = rf"%(?P<fixed>fixed-)?stack\.(?P<object>{NUMBER})(?:\.[-\w$.]+)?"
 
-_PUNCTUATION: Final = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?\*/|::|[(),;{}]')
+_PUNCTUATION: Final = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|::|[(),;{}]')
 
 
 class Piece:
@@ -23,6 +24,10 @@ class Piece:
 
     def part(self, start: int, end: int | None = None) -> "Piece":
         return Piece(self.text[start:end], self.position + start)
+
+    def without_comments(self) -> "Piece":
+        """Blanks stand for each `/* */`."""
+        return Piece(_PUNCTUATION.sub(_blank_comment, self.text), self.position)
 
     def split(self, separator: str) -> list["Piece"]:
         """At each separator that is outside parentheses, quotes and comments. Empty text has no pieces."""
@@ -40,9 +45,13 @@ class Piece:
         return [*pieces, self.part(start)]
 
 
+def _blank_comment(mark: re.Match[str]) -> str:
+    return " " * len(mark[0]) if mark[0].endswith("*/") else mark[0]
+
+
 def offset_of(match: re.Match[str]) -> int:
-    """The value of OFFSET in a pattern."""
-    return int(match["sign"] + match["offset"]) if match["offset"] else 0
+    """The value of OFFSET in a pattern, which wraps as an address does."""
+    return sign_extend(int(match["sign"] + match["offset"]) % (1 << 64), 64) if match["offset"] else 0
 
 
 def unquoted(name: str) -> str:

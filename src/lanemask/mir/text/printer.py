@@ -6,6 +6,7 @@ from typing import Final
 from lanemask.core.passes import Form
 from lanemask.ir.text.print_values import Names
 from lanemask.ir.text.printer import print_module
+from lanemask.ir.text.spelling import quoted
 from lanemask.mir.frame import StackObject
 from lanemask.mir.model import Function, Module, Register, RegisterNote
 from lanemask.mir.registers import NO_CLASS
@@ -13,6 +14,7 @@ from lanemask.mir.text.body_printer import BodyPrinter, register_field
 from lanemask.mir.text.words import UNKNOWN_SIZE
 
 _PLAIN_SCALAR: Final = re.compile(r"-?\w[\w.-]*", re.ASCII)
+_STRAY_BYTE: Final = re.compile(r"[\udc80-\udcff]")
 _VALUE_COLUMN: Final = 16
 
 
@@ -44,7 +46,7 @@ def _header(function: Function, body: BodyPrinter, simplify: bool) -> dict[str, 
     if frame.is_finished and frame_info.get("maxCallFrameSize", UNKNOWN_SIZE) == UNKNOWN_SIZE:
         frame_info = {**frame_info, "maxCallFrameSize": 0}
     return {
-        "name": function.name,
+        "name": _function_name(function.name),
         "tracksRegLiveness": function.tracks_liveness,
         "isSSA": function.form & Form.SSA != 0,
         "noVRegs": is_allocated,
@@ -70,6 +72,11 @@ def _header(function: Function, body: BodyPrinter, simplify: bool) -> dict[str, 
         ],
         "machineFunctionInfo": function.target.function_info_fields(function),
     }
+
+
+def _function_name(name: str) -> str:
+    """YAML cannot spell bytes that are not UTF-8, so such a name is spelled as in the IR."""
+    return quoted(name) if _STRAY_BYTE.search(name) else name
 
 
 def _call_fields(function: Function) -> dict[str, object]:

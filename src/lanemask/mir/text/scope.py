@@ -5,6 +5,7 @@ from typing import Final
 from lanemask.core.errors import Error, Source
 from lanemask.ir import model as ir
 from lanemask.ir.text.print_values import local_names
+from lanemask.ir.text.spelling import spelled_name
 from lanemask.mir.frame import StackObject
 from lanemask.mir.model import NO_REGISTER, Block, Function, Register, RegisterNote
 from lanemask.mir.registers import NO_CLASS
@@ -14,9 +15,13 @@ ID_LIMIT: Final = 1_000_000
 
 
 class Scope:
-    """As in LLVM, registers that the header does not list are numbered in the order of their first mention."""
+    """As in LLVM, registers that the header does not list are numbered in the order of their first mention.
 
-    def __init__(self, function: Function, source: Source) -> None:
+    Lists are indexed by id, so ids that a file skips take memory. `room` is how many entries it may still ask for.
+    """
+
+    def __init__(self, function: Function, source: Source, room: int) -> None:
+        self.room = room
         self.function = function
         self.source = source
         self.blocks: dict[int, Block] = {}
@@ -33,11 +38,23 @@ class Scope:
             raise self.error(position, f"an id must be below {ID_LIMIT}, found {number}")
         return number
 
+    def alignment(self, number: int, position: int, most_bits: int) -> int:
+        if number <= 0 or number.bit_count() != 1 or number > 1 << most_bits:
+            raise self.error(position, f"an alignment must be a power of two, up to 2^{most_bits}")
+        return number
+
+    def _entries_missing(self, number: int, present: int, position: int) -> range:
+        missing = range(present, self.bounded(number, position) + 1)
+        self.room -= len(missing)
+        if self.room < 0:
+            raise self.error(position, f"the id {number} is too large for a file of this size: number from 0 on")
+        return missing
+
     def list_register(self, number: int, position: int) -> Register:
         """One from the header, which keeps its number."""
         if str(number) in self._registers:
             raise self.error(position, f"redefinition of virtual register '%{number}'")
-        while len(self.function.registers) <= self.bounded(number, position):
+        for _ in self._entries_missing(number, len(self.function.registers), position):
             self.function.new_register(NO_CLASS)
         return self._mention(str(number), self.function.registers[number], position)
 
@@ -81,17 +98,17 @@ class Scope:
     def frame_index(self, is_fixed: bool, number: int, position: int) -> int:
         """An object that the header does not list is dead: LLVM prints uses of those."""
         objects = self.function.frame.fixed_objects if is_fixed else self.function.frame.objects
-        while len(objects) <= self.bounded(number, position):
-            objects.append(StackObject(0, 1, "dead"))
+        objects += [StackObject(0, 1, "dead") for _ in self._entries_missing(number, len(objects), position)]
         return ~number if is_fixed else number
 
     def local_value(self, spelled: str, position: int) -> ir.Value:
         if not self._values:
             names = local_names(self.function.source)
             self._values = {name: value for value, name in names.items() if isinstance(value, ir.Value)}
-        if spelled not in self._values:
+        value = self._values.get(spelled if spelled.isdecimal() else spelled_name(unquoted(spelled)))
+        if value is None:
             raise self.error(position, f"use of undefined IR value '%ir.{spelled}'")
-        return self._values[spelled]
+        return value
 
     def global_value(self, spelled: str, position: int) -> ir.Global:
         name = f"__unnamed_{spelled}" if spelled.isdecimal() else unquoted(spelled)
