@@ -25,7 +25,7 @@ INTERPRETED = (
     "validate/",
     "runtime/",
     "mir/text/",
-    "amdgpu/isa/assembler.py",
+    "amdgpu/isa/assembler/",
     "amdgpu/isa/decoder.py",
     "amdgpu/isa/expressions.py",
     "amdgpu/isa/operand_parser.py",

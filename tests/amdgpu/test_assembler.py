@@ -16,7 +16,7 @@ BY_HAND = (
     HEAD
     + r"""
     .set words, max(2, later) + 1     ; refers ahead
-    step = 4
+    step=4
     .text
     .globl k
     .p2align 8
@@ -46,6 +46,14 @@ numbers: .byte -1, 010, 0b11, 7 % 4 - -7 / 2
     .zero 4, 9
     .size numbers, 16
     .quad k + 4, numbers
+    .byte 1
+    .p2align 2, 0x77
+    .balign 16,, 3
+    .fill 1, 8, -2
+    .balign 8, 5, 7
+    .set "an alias", numbers + 1
+    "its twin" = "an alias" - 1
+    .quad "its twin"
     .weak unused
     .protected unused
     .globl twin
@@ -163,14 +171,34 @@ def test_a_byte_order_mark_and_carriage_returns_change_nothing():
         ("a:\na:", "3:1: error: the symbol 'a' is defined twice"),
         (".set a, b\n.set b, a\n.long a", "refers to itself"),
         (".long " + "(" * 500 + "1" + ")" * 500, "nests more than"),
+        (".long " + "1||1&&1==1+1|1*(" * 99, "nests more than 128"),
         (".long 1 / 0", "divides by zero"),
         (".byte 256", "256 does not fit in 1 bytes"),
         (".zero 99999999999", "would have 99999999999 bytes"),
+        (".space 4000000000", "would have 4000000000 bytes, and may have 268435456"),
+        (".fill 4000000000, 8, 1", "would have 32000000000 bytes"),
+        (".bss\n.fill 1000000000, 1, 1", "only zeros"),
+        (".comm a, 4000000000", "would have 4000000000 bytes"),
+        (".zero -1", "expected a count"),
+        (".p2align 25", "25 is out of range"),
+        (".quad 0x10000000000000000", "does not fit in 64 bits"),
+        (".byte 0\ns_nop 0", "3:1: error: an instruction must be in .text, at a multiple of 4"),
+        ("a:\ns_branch a+2", "there is no label a\\+2"),
+        ("a:\n.set a, 1", "'a' is defined twice"),
+        (".set a, 1\na:", "'a' is defined twice"),
+        ("a:\n.globl b\n.set b, a - 8\n", "4:1: error: -8 is out of range"),
+        (".globl", "needs 1 operands"),
+        ('.globl "a', "expected the name of a symbol"),
+        ('"a\0b":', "expected the name of a symbol"),
+        ('.amdhsa_kernel "a\\"b"\n.amdhsa_next_free_vgpr 1\n.end_amdhsa_kernel', "2:1: error: .* is not defined"),
+        (".amdgpu_metadata\na: &a [1]\nb: [*a, *a]\n.end_amdgpu_metadata", "4:5: error: YAML aliases"),
+        (".amdgpu_metadata\na: 1\na: 2\n.end_amdgpu_metadata", "4:1: error: the key 'a' is given twice"),
+        (".amdgpu_metadata\n- 1\n.end_amdgpu_metadata", "must be a YAML mapping"),
         (".macro m", "the directive .macro is not supported"),
         (".bss\n.byte 1", "only zeros"),
         (".amdhsa_kernel k\n.amdhsa_colour 1", "3:1: error: gfx1030 has no .amdhsa_colour"),
         ("k:\n.amdhsa_kernel k\n.amdhsa_next_free_vgpr 600\n.end_amdhsa_kernel", "600 is out of range"),
-        (".amdgpu_metadata\na: [1\nb: 2\n.end_amdgpu_metadata", "4:2: error: the metadata is not YAML"),
+        (".amdgpu_metadata\na: [1\nb: 2\n.end_amdgpu_metadata", "4:2: error: malformed YAML"),
         (".amdgpu_metadata\na: 1", "the file ends inside"),
     ],
 )
@@ -181,8 +209,48 @@ def test_bad_assembly_gives_one_located_error(text, message):
 
 
 @pytest.mark.parametrize(
+    ("start", "piece", "message"),
+    [
+        (".long ", "(", "nests more than 128"),
+        (".long ", "-", "nests more than 128"),
+        ("v_mov_b32 v0, ", "(", "nests more than 128"),
+        ("v_mov_b32 v0, v", "9", "is not defined"),
+        ("v_mov_b32 v0, v0", ".l", "is not defined"),
+        ("v_mov_b32 v0, v0", " a:[", "is not an expression"),
+        ("v_mov_b32 v0, ", '\\"', "is not an expression"),
+        ("s_nop ", "a", "is not defined"),
+        (".amdgpu_metadata\n", "[", "nest"),
+    ],
+)
+def test_a_long_repetition_is_refused(start, piece, message):
+    with pytest.raises(Error, match=message):
+        assemble(HEAD + start + piece * 100_000 + "\n.end_amdgpu_metadata" * ("metadata" in start), "k.s")
+
+
+def test_a_name_is_evaluated_once():
+    chain = "".join(f".set a{n + 1}, a{n} - a{n} + a{n}\n" for n in range(40))
+    assert Contents(assemble(f"{HEAD}.data\na0:\n{chain}.quad a40 - a0 + 5", "k.s")).section(".data")[0] == 5
+
+
+def test_an_addend_wraps():
+    linked = Contents(assemble(f"{HEAD}.data\na: .quad a + 0x7fffffffffffffff", "k.s"))
+    (relocation,) = linked.file.get_section_by_name(".rela.dyn").iter_relocations()
+    assert relocation["r_addend"] == linked.file.get_section_by_name(".data")["sh_addr"] - 1 - 2**63
+
+
+def test_metadata_with_tabs_for_eight_spaces_and_a_tag_that_names_python():
+    metadata = "a:\n    b:\n\tc: !!python/name:os.getcwd x"
+    linked = Contents(assemble(f"{HEAD}.amdgpu_metadata\n{metadata}\n.end_amdgpu_metadata", "k.s"))
+    assert linked.metadata() == {"a": {"b": {"c": "x"}}}
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
-    [("s_endpgm", "expected a line such as"), (HEAD.replace("1030", "90a"), "gfx90a is not supported")],
+    [
+        ("s_endpgm", "expected a line such as"),
+        (HEAD.replace("1030", "90a"), "gfx90a is not supported"),
+        ("int main() {}", "this is C or C.. source, not AMDGCN assembly"),
+    ],
 )
 def test_the_target_must_be_named_and_supported(text, message):
     with pytest.raises(Error, match=message):

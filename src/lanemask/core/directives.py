@@ -5,7 +5,7 @@ from typing import Final
 
 from lanemask.core.patterns import regex
 
-STRING: Final = r'"(?:\\.|[^"\\])*"'
+STRING: Final = r'"(?:\\.|[^"\\])*+"'
 _FILE: Final = rf"\.file\s+(\d{{1,9}})\s*({STRING})(?:[ \t]*({STRING}))?"
 _LINE: Final = r"\.loc\s+(\d{1,9})\s+(\d{1,10})\b(?:[ \t]+(\d{1,9}))?"
 _ESCAPE: Final = r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)"

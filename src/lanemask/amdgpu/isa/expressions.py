@@ -11,12 +11,17 @@ from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.isa.objects.descriptor import ACCUMULATOR_BLOCK, EXTRA_SGPRS
 from lanemask.amdgpu.isa.objects.model import RELOCATION_TYPES, CodeObject, Symbol
 from lanemask.amdgpu.isa.processors import Feature, Processor
+from lanemask.core.directives import STRING
 
-NAME: Final = r'"(?:\\.|[^"\\])*"|[A-Za-z_.$][\w.$]*'
-_TOKEN: Final = re.compile(rf"{NAME}|[0-9]\w*|(?:@\w+)+|<<|>>|[<>=!]=|&&|\|\||\S")
+NAME: Final = rf"{STRING}|[A-Za-z_.$][\w.$]*+"
+QUOTED: Final = rf'{STRING}|".*'  # a string that does not end takes the rest, so that no quote is tried twice
+_NAME: Final = re.compile(NAME)
+_TOKEN: Final = re.compile(rf"{QUOTED}|{NAME}|[0-9]\w*|(?:@\w+)+|<<|>>|[<>=!]=|&&|\|\||\S")
+_INTEGER: Final = re.compile(r"0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]{0,19}")
+_PUNCTUATION: Final = re.compile(rf"{QUOTED}|[(),]")
 _LEVELS: Final = ("||", "&&", "== != < <= > >=", "+ -", "| & ^", "* / % << >>")
 _PRECEDENCE: Final = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
-_MAX_DEPTH: Final = 100
+_MAX_DEPTH: Final = 128
 _VCC_SGPRS: Final = 2
 
 
@@ -42,11 +47,13 @@ class Scope:
         self.code = code
         self.assignments: dict[str, str] = {}
         self.depth = 0
-        self._numbers: dict[str, Value] = {}
+        self._values: dict[str, Value] = {}
 
     def assign(self, name: str, expression: str) -> None:
         if name in self.assignments:
             raise ValueError(f"'{name}' is set twice, which is not supported")
+        if name in self.code.symbols and self.code.symbols[name].section is not None:
+            raise ValueError(f"the symbol '{name}' is defined twice")
         self.assignments[name] = expression
         # Remembering it now, where that is possible, keeps a long chain of names from nesting deeply.
         with suppress(ValueError):
@@ -61,14 +68,31 @@ class Scope:
     def lookup(self, name: str) -> Value:
         if name not in self.assignments:
             return Value(0, self.code.symbol(name))
-        value = self._numbers.get(name) or self.evaluate(self.assignments[name])
-        if value.symbol is None:
-            self._numbers[name] = value
+        value = self._values.get(name)
+        if value is None or (value.symbol is not None and value.symbol.name in self.assignments):  # set since then
+            value = self._values[name] = self.evaluate(self.assignments[name])
         return value
 
 
 def unquoted(name: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", name[1:-1]) if name.startswith('"') else name
+
+
+def read_name(text: str) -> str:
+    if not _NAME.fullmatch(text) or text == '""' or "\0" in text:
+        raise ValueError(f"expected the name of a symbol, found {text!r}")
+    return unquoted(text)
+
+
+def split_list(text: str) -> list[str]:
+    """At each comma that is outside parentheses and quotes."""
+    items, depth, start = [], 0, 0
+    for mark in _PUNCTUATION.finditer(text):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        if mark[0] == "," and depth <= 0:
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [*items, text[start:].strip()] if text.strip() else []
 
 
 class _Reader:
@@ -87,18 +111,16 @@ class _Reader:
             raise ValueError(f"'{self.text}' is not an expression")
 
     def _binary(self, level: int) -> Value:
-        left = self._nested()
-        while _PRECEDENCE.get(self.tokens[-1], -1) >= level:
-            operator = self.tokens.pop()
-            left = _combine(operator, left, self._binary(_PRECEDENCE[operator] + 1))
-        return left
-
-    def _nested(self) -> Value:
+        """Every recursion passes through here."""
+        if self.scope.depth >= _MAX_DEPTH:
+            raise ValueError(f"this expression refers to itself, or nests more than {_MAX_DEPTH} deep")
         self.scope.depth += 1
         try:
-            if self.scope.depth > _MAX_DEPTH:
-                raise ValueError(f"this expression refers to itself, or nests more than {_MAX_DEPTH} deep")
-            return self._primary()
+            left = self._primary()
+            while _PRECEDENCE.get(self.tokens[-1], -1) >= level:
+                operator = self.tokens.pop()
+                left = _combine(operator, left, self._binary(_PRECEDENCE[operator] + 1))
+            return left
         finally:
             self.scope.depth -= 1
 
@@ -109,15 +131,18 @@ class _Reader:
             self._expect(")")
             return value
         if token in ("-", "~", "!", "+"):
-            number = self._nested().absolute()
+            number = self._binary(len(_LEVELS)).absolute()
             return Value({"-": -number, "~": ~number, "!": int(not number), "+": number}[token])
-        if re.fullmatch(r"0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][0-9]{0,19}", token):
-            return Value(int(token, 8 if token.isdigit() and token[0] == "0" else 0))
-        if not re.fullmatch(NAME, token):
+        if _INTEGER.fullmatch(token):
+            number = int(token, 8 if token.isdigit() and token[0] == "0" else 0)
+            if number >> 64:
+                raise ValueError(f"{token} does not fit in 64 bits")
+            return Value(number)
+        if not _NAME.fullmatch(token):
             raise ValueError(f"'{self.text}' is not an expression")
         if self.tokens[-1] == "(":
             return Value(_call(token, self._arguments(), self.scope.code.processor))
-        value = self.scope.lookup(unquoted(token))
+        value = self.scope.lookup(read_name(token))
         if not self.tokens[-1].startswith("@"):
             return value
         suffix = self.tokens.pop()

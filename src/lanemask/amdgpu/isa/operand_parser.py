@@ -23,7 +23,7 @@ from lanemask.mir.model import Instruction, Kind, Operand, Register, Role, immed
 from lanemask.mir.opcodes import Accepts
 
 _REGISTER: Final = re.compile(r"(s|v|a|ttmp)(?:([0-9]{1,3})|\[\s*([0-9]{1,3})\s*(?::\s*([0-9]{1,3})\s*)?\])")
-_HALF: Final = re.compile(r"(v.*)\.([lh])")
+_HALF: Final = re.compile(r"(v[^.]*)\.([lh])")
 _FLOAT: Final = re.compile(r"-?[0-9]+(\.[0-9]*(e[-+]?[0-9]+)?|e[-+]?[0-9]+)")
 _WRAPPERS: Final = (
     (re.compile(r"neg\((.*)\)|-\s*([a-z|].*)"), Modifier.NEG),

@@ -13,7 +13,7 @@ from lanemask.amdgpu.isa.opcodes import Cache, GcnOpcode
 from lanemask.amdgpu.isa.waits import pack_waitcnt, waitcnt_limits
 from lanemask.core.patterns import regex
 
-_CALL: Final = r"(\w+)\s*\(([^()]*)\)[\s&,|]*"
+_CALL: Final = r"\b(\w+)\s*\(([^()]*)\)[\s&,|]*"
 # What follows HW_REG_ and MSG_ in each generation.
 _HARDWARE_REGISTERS: Final = {
     9: "MODE=1 STATUS=2 TRAPSTS=3 HW_ID=4 GPR_ALLOC=5 LDS_ALLOC=6 IB_STS=7 SH_MEM_BASES=15 TBA_LO=16 TBA_HI=17 "

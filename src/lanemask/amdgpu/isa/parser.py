@@ -12,7 +12,7 @@ from lanemask.amdgpu.hardware_rules import hardware_rule
 from lanemask.amdgpu.isa import syntax
 from lanemask.amdgpu.isa.dual import DUAL_NUMBERS, dual_mnemonic, dual_opcode, dual_operands
 from lanemask.amdgpu.isa.encoder import Encoder
-from lanemask.amdgpu.isa.expressions import Scope
+from lanemask.amdgpu.isa.expressions import QUOTED, Scope, split_list
 from lanemask.amdgpu.isa.opcodes import Extension, Format, GcnOpcode
 from lanemask.amdgpu.isa.operand_parser import Attempt
 from lanemask.amdgpu.isa.row import Row
@@ -26,8 +26,9 @@ _FLAGS: Final = [
     "clamp", "gds", "row_mirror", "row_half_mirror",
     *syntax.CACHE_WORDS, *syntax.GFX9_CACHE_WORDS, *syntax.ADDRESSING_WORDS,
 ]  # fmt: skip
-_NAMED: Final = re.compile(rf"[\s,](?:(\w+)\s*:\s*(\[[^\]]*\]|\w+\([^()]*\)|-?\w+)|({'|'.join(_FLAGS)}))$")
-_OPERAND: Final = re.compile(r'(?:"(?:\\.|[^"\\])*"|\((?:[^()]|\([^()]*\))*\)|[^,])+')
+_NAMED: Final = re.compile(rf"[\s,](?:(\w++)\s*+:\s*+(\[[^][]*+\]|\w++\([^()]*+\)|-?\w++)|({'|'.join(_FLAGS)}))$")
+_MOST_NAMED: Final = 32
+_FIRST_COMPONENT: Final = re.compile(rf"((?:{QUOTED}|[^:]|:(?!:))*+)(?:::)?")
 _ONE_FIELD: Final = ("s_waitcnt", "s_waitcnt_depctr", "s_wait_alu")  # whose counters commas may separate
 
 
@@ -51,7 +52,9 @@ def parse_instruction(text: str, target: Subtarget, scope: Scope) -> Instruction
     mnemonic = text.split()[0]
     rest = " " + text.strip().removeprefix(mnemonic)
     named: dict[str, str] = {}
-    while (match := _NAMED.search(rest)) is not None:
+    for _ in range(_MOST_NAMED):
+        if (match := _NAMED.search(rest)) is None:
+            break
         named[match[1] or match[3]] = match[2] or "1"
         rest = rest[: match.start() + 1].rstrip(" \t,")
     listed = [rest.strip()] if mnemonic in _ONE_FIELD else _split_operands(rest)
@@ -67,13 +70,13 @@ def parse_instruction(text: str, target: Subtarget, scope: Scope) -> Instruction
 
 
 def _split_operands(text: str) -> list[str]:
-    return [operand.strip() for operand in _OPERAND.findall(text.strip())]
+    return [operand for operand in split_list(text) if operand]
 
 
 def _parse_dual(text: str, target: Subtarget, scope: Scope) -> Instruction:
     if target.generation < 11 or target.wave_size != 32:
         raise ValueError("dual instructions need gfx11 or later, and waves of 32 lanes")
-    first, _, second = text.partition("::")
+    _, first, second = _FIRST_COMPONENT.split(text, maxsplit=1)
     (x_opcode, x), (y_opcode, y) = _parse_component(first, target, scope), _parse_component(second, target, scope)
     opcode = dual_opcode(x_opcode, y_opcode, target.column)
     if opcode is None:

@@ -193,4 +193,4 @@ class ElfFile:
 
 
 def relocation_entry(offset: int, type: int, symbol_index: int, addend: int) -> bytes:
-    return struct.pack("<QIIq", offset, type, symbol_index, addend)
+    return struct.pack("<QIIQ", offset, type, symbol_index, addend & 0xFFFFFFFFFFFFFFFF)
