@@ -1,13 +1,16 @@
 """Loading objects, and the state in which a kernel starts."""
 
+import io
 import random
 
 import amdgpu_kernels as kernels
 import judges
 import numpy as np
 import pytest
+from elftools.elf.elffile import ELFFile
 
 import lanemask
+from lanemask.amdgpu.isa.assembler import assemble
 from lanemask.core.errors import Error
 from lanemask.runtime.programs import load_code_object
 
@@ -88,6 +91,62 @@ def test_a_damaged_file_is_an_error_or_runs(kind, request):
 def test_refusals(text, flags, message):
     with pytest.raises(Error, match=f"^k.o: error: .*{message}"):
         kernels.compile_ir(text, *flags)
+
+
+def with_field(data, offset, value, size=8):
+    return data[:offset] + value.to_bytes(size, "little") + data[offset + size :]
+
+
+def section_header(data, name):
+    elf = ELFFile(io.BytesIO(data))
+    return elf["e_shoff"] + 64 * elf.get_section_index(name)
+
+
+@pytest.mark.parametrize(
+    ("section", "offset", "value", "message"),
+    [
+        (".bss", 32, 4_000_000_000, r"segments take 4000\d+ bytes, and may take 1073741824"),
+        (".text", 32, 4_000_000_000, "the section '.text' has 4000000000 bytes"),
+        (".text", 48, 1 << 62, "segments take"),
+        (".symtab", 56, 1, "the symbols of '.symtab' have 1 bytes each"),
+        (".strtab", 32, 1, "the name of a symbol lies outside its table"),
+        (".symtab", 32, 24, "a relocation names symbol"),
+    ],
+)
+def test_a_wrong_section_header(relocatable, section, offset, value, message):
+    with pytest.raises(Error, match=f"^k.o: error: .*{message}"):
+        load_code_object(with_field(relocatable, section_header(relocatable, section) + offset, value), "k.o")
+
+
+def test_a_file_of_another_kind(relocatable):
+    for data, message in [
+        (b"", "not an ELF file: it is empty"),
+        (b"int main() {}", "not an ELF file: it begins with b'int main"),
+        (b"__CLANG_OFFLOAD_BUNDLE__", "this is an offload bundle"),
+        (with_field(relocatable, 18, 190, 2), "this is a cubin"),
+        (relocatable[:100], "not a well-formed ELF file"),
+    ]:
+        with pytest.raises(Error, match=f"^k.o: error: .*{message}"):
+            load_code_object(data, "k.o")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        (".vgpr_count", "-1", "'.vgpr_count' must be 0 or more"),
+        (".vgpr_count", "many", "'.vgpr_count' must be a whole number"),
+        (".symbol", "[k]", "'.symbol' must be a string"),
+        (".args", "[1]", "expected a map"),
+        (".reqd_workgroup_size", "[1, 1]", "must be three numbers"),
+        (".sgpr_count", None, "lacks '.sgpr_count'"),
+    ],
+)
+def test_metadata_of_the_wrong_shape(key, value, message):
+    text = lanemask.compile('define amdgpu_kernel void @k() "amdgpu-no-implicitarg-ptr" { ret void }', "gfx1030").text
+    line = "" if value is None else f"    {key}: {value}\n"
+    text = text.replace(f" {key}:", " .other:").replace("    .name:", line + "    .name:")
+    with pytest.raises(Error, match=message):
+        load_code_object(assemble(text, "k.s"), "k.s")
 
 
 @pytest.mark.parametrize("cpu", ["gfx1030", "gfx1100", "gfx1201", "gfx942"])

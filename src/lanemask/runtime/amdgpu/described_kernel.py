@@ -1,6 +1,6 @@
 """A kernel of a code object, started as its descriptor and its metadata say."""
 
-from typing import Any, Final
+from typing import Final
 
 from lanemask.amdgpu.isa.processors import Feature
 from lanemask.amdgpu.isa.registers import FIRST_VGPR, SGPR_COUNT
@@ -8,6 +8,7 @@ from lanemask.amdgpu.target import Subtarget
 from lanemask.core.errors import Error
 from lanemask.runtime.amdgpu.kernel import Argument, Declaration, Kernel
 from lanemask.runtime.amdgpu.machine import Machine, Resources
+from lanemask.runtime.amdgpu.metadata import Metadata
 from lanemask.runtime.amdgpu.operations import model
 from lanemask.runtime.amdgpu.startup import WORKGROUP_IDS, Inputs, Runs, architected_ids, kernarg_words, work_item_ids
 from lanemask.runtime.dispatch import DYNAMIC_STACK_BYTES, MAX_BLOCK
@@ -26,9 +27,9 @@ _PRELOAD_HEADER: Final = 256  # bytes of code that load the arguments, which fir
 
 
 class DescribedKernel(Kernel):
-    """`descriptor` has the fields under their `.amdhsa_` names. A malformed `metadata` raises a built-in exception."""
+    """`descriptor` has the fields under their `.amdhsa_` names."""
 
-    def __init__(self, target: Subtarget, entry: int, descriptor: dict[str, int], metadata: dict[str, Any]) -> None:
+    def __init__(self, target: Subtarget, entry: int, descriptor: dict[str, int], metadata: Metadata) -> None:
         self._descriptor = descriptor
         self._preloaded = descriptor.get("user_sgpr_kernarg_preload_length", 0)
         super().__init__(target, entry + _PRELOAD_HEADER * bool(self._preloaded), _declaration(descriptor, metadata))
@@ -53,27 +54,26 @@ class DescribedKernel(Kernel):
         return runs
 
 
-def _declaration(descriptor: dict[str, int], metadata: dict[str, Any]) -> Declaration:
-    scratch = min(descriptor["private_segment_fixed_size"], int(metadata[".private_segment_fixed_size"]))
-    vectors = min(descriptor["next_free_vgpr"], int(metadata[".vgpr_count"]))
+def _declaration(descriptor: dict[str, int], metadata: Metadata) -> Declaration:
+    scratch = min(descriptor["private_segment_fixed_size"], metadata.count(".private_segment_fixed_size"))
+    vectors = min(descriptor["next_free_vgpr"], metadata.count(".vgpr_count"))
     first_agpr = descriptor.get("accum_offset", vectors)  # the two kinds share a file, and both counts cover it
     resources = Resources(
         vgprs=min(vectors, first_agpr),
-        agprs=max(min(int(metadata.get(".agpr_count", vectors)), descriptor["next_free_vgpr"] - first_agpr), 0),
-        sgprs=min(descriptor.get("next_free_sgpr", SGPR_COUNT), int(metadata[".sgpr_count"])),
-        lds=min(descriptor["group_segment_fixed_size"], int(metadata[".group_segment_fixed_size"])),
+        agprs=max(min(metadata.count(".agpr_count", vectors), descriptor["next_free_vgpr"] - first_agpr), 0),
+        sgprs=min(descriptor.get("next_free_sgpr", SGPR_COUNT), metadata.count(".sgpr_count")),
+        lds=min(descriptor["group_segment_fixed_size"], metadata.count(".group_segment_fixed_size")),
         scratch=scratch + DYNAMIC_STACK_BYTES * descriptor["uses_dynamic_stack"],
     )
-    x, y, z = map(int, metadata.get(".reqd_workgroup_size", (0, 0, 0)))
     return Declaration(
-        str(metadata[".name"]),
+        metadata.text(".name"),
         [
-            Argument(str(entry.get(".name", "")), str(entry[".value_kind"]), int(entry[".offset"]), int(entry[".size"]))
-            for entry in metadata.get(".args", [])
+            Argument(entry.text(".name", ""), entry.text(".value_kind"), entry.count(".offset"), entry.count(".size"))
+            for entry in metadata.maps(".args", [])
         ],
-        int(metadata[".kernarg_segment_size"]),
+        metadata.count(".kernarg_segment_size"),
         resources,
-        int(metadata.get(".max_flat_workgroup_size", MAX_BLOCK)),
-        (x, y, z) if x else None,
+        min(metadata.count(".max_flat_workgroup_size", MAX_BLOCK), MAX_BLOCK),
+        metadata.extent(".reqd_workgroup_size"),
         sum(descriptor.get(field, 0) << shift for field, shift in _MODE_FIELDS.items()),
     )

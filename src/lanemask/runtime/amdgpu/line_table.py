@@ -1,28 +1,27 @@
 """The lines of the user's source in a code object's .debug_line, which is read when a line is first asked for."""
 
-import struct
+import zlib
 from bisect import bisect_right
 from functools import cached_property
 from typing import Any
 
-from elftools.common.exceptions import DWARFError, ELFError
-from elftools.construct.core import ConstructError
+from elftools.common.exceptions import DWARFError
 from elftools.dwarf.structs import DWARFStructs
 from elftools.elf.elffile import ELFFile
 from elftools.elf.relocation import RelocationSection
 
 from lanemask.core.directives import file_path
 from lanemask.core.errors import Location
+from lanemask.runtime.amdgpu.elf_file import MALFORMED
 from lanemask.runtime.faults import SourceLine
 
 _ABS64 = 3
-_MALFORMED = (ELFError, DWARFError, ConstructError, struct.error, ArithmeticError, AssertionError, AttributeError)
 
 
 class SourceLines:
     """`base` is where a linked file is loaded, and `sections` where those of a relocatable one are."""
 
-    def __init__(self, elf: ELFFile, base: int, sections: dict[int, int]) -> None:
+    def __init__(self, elf: ELFFile, base: int, sections: dict[int | str, int]) -> None:
         self._elf = elf
         self._base = 0 if elf["e_type"] == "ET_REL" else base
         self._sections = sections
@@ -36,7 +35,7 @@ class SourceLines:
         """A damaged table gives no lines: it must not hide the fault that is being reported."""
         try:
             rows = [row for program in self._programs() for row in self._read(program)]
-        except (*_MALFORMED, LookupError, TypeError, ValueError):
+        except (*MALFORMED, DWARFError, zlib.error, MemoryError):
             return []
         return [(address, line) for address, _, line in sorted(rows, key=lambda row: row[:2])]
 
@@ -61,8 +60,9 @@ class SourceLines:
         for relocation in relocations.iter_relocations():
             symbol = symbols.get_symbol(relocation["r_info_sym"])
             value = self._sections.get(symbol["st_shndx"], 0) + symbol["st_value"] + relocation["r_addend"]
-            stream.seek(relocation["r_offset"])
-            stream.write(value.to_bytes(8 if relocation["r_info_type"] == _ABS64 else 4, "little"))
+            start, size = relocation["r_offset"], 8 if relocation["r_info_type"] == _ABS64 else 4
+            with stream.getbuffer() as data:  # which cannot grow
+                data[start : start + size] = value.to_bytes(size, "little")
 
     def _read(self, program: Any) -> list[tuple[int, bool, Location | None]]:
         """At one address, the end of a sequence sorts before the start of the next."""

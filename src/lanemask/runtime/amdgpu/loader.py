@@ -1,8 +1,5 @@
 """A `.hsaco` or `.o` file as a program that can be launched."""
 
-from typing import Any
-
-import msgpack
 import numpy as np
 
 from lanemask.amdgpu.isa.objects.descriptor import DESCRIPTOR_SIZE, unpack_descriptor
@@ -13,13 +10,14 @@ from lanemask.runtime.amdgpu.binding import BINDERS
 from lanemask.runtime.amdgpu.code import MachineCode
 from lanemask.runtime.amdgpu.described_kernel import DescribedKernel
 from lanemask.runtime.amdgpu.image import Image, Segment, read_image
+from lanemask.runtime.amdgpu.metadata import Metadata, read_kernel_metadata
 from lanemask.runtime.dispatch import Dispatch, Signature, Stats
 from lanemask.runtime.memory import GlobalMemory
 
 
 class CodeObject:
     def __init__(self, image: Image, name: str) -> None:
-        self._image = image
+        self.image = image
         self._location = Location(name)
         self.kernels = {kernel.name: kernel for kernel in _read_kernels(image)}
 
@@ -29,10 +27,11 @@ class CodeObject:
 
     def run(self, dispatch: Dispatch, memory: GlobalMemory) -> Stats:
         kernel = self.kernels[dispatch.kernel]
-        for segment in self._image.segments:
-            data = np.frombuffer(segment.data, np.uint8).copy()
+        for segment in self.image.segments:
+            data = np.zeros(segment.size, np.uint8)  # whose pages cost nothing until they are touched
+            data[: len(segment.data)] = np.frombuffer(segment.data, np.uint8)
             memory.allocate(_segment_name(segment), data, writable=segment.is_writable, address=segment.address)
-        return kernel.run(MachineCode(self._image, kernel.target, self._location), BINDERS, dispatch, memory)
+        return kernel.run(MachineCode(self.image, kernel.target, self._location), BINDERS, dispatch, memory)
 
 
 def load(data: bytes, name: str) -> CodeObject:
@@ -57,25 +56,17 @@ def _processor(image: Image) -> Processor:
 
 def _read_kernels(image: Image) -> list[DescribedKernel]:
     processor = _processor(image)
-    if not image.metadata:
-        raise Error("the file has no AMDGPU metadata, so its kernels' arguments are unknown")
-    try:
-        documents = [msgpack.unpackb(note, unicode_errors="surrogateescape") for note in image.metadata]
-        return [_read_kernel(image, processor, entry) for document in documents for entry in document["amdhsa.kernels"]]
-    except KeyError as error:
-        raise Error(f"the AMDGPU metadata lacks {error}") from error
-    except (ValueError, TypeError, AttributeError) as error:
-        raise Error(f"the AMDGPU metadata is malformed: {error}") from error
+    return [_read_kernel(image, processor, metadata) for metadata in read_kernel_metadata(image.metadata)]
 
 
-def _read_kernel(image: Image, processor: Processor, metadata: dict[str, Any]) -> DescribedKernel:
-    address = image.symbols.get(metadata[".symbol"])
+def _read_kernel(image: Image, processor: Processor, metadata: Metadata) -> DescribedKernel:
+    address = image.symbols.get(metadata.text(".symbol"))
     if address is None:
-        raise Error(f"the kernel descriptor '{metadata['.symbol']}' is not defined")
+        raise Error(f"the kernel descriptor {metadata.text('.symbol')!r} is not defined")
     descriptor = unpack_descriptor(image.read(address, DESCRIPTOR_SIZE), processor)
     wave_size = 32 if descriptor.get("wavefront_size32") else 64
-    if metadata[".wavefront_size"] != wave_size:
-        raise Error(f"the descriptor and the metadata of {metadata['.name']} disagree about the size of a wave")
+    if metadata.count(".wavefront_size") != wave_size:
+        raise Error(f"the descriptor and the metadata of {metadata.text('.name')} disagree about the size of a wave")
     switches = [Feature.WAVE32 if wave_size == 32 else Feature.WAVE64, *switches_in_flags(image.flags)]
     target = Subtarget(HSA_TRIPLE, processor.name, ",".join(switches))
     return DescribedKernel(target, address + descriptor["kernel_code_entry_byte_offset"], descriptor, metadata)
