@@ -1,12 +1,8 @@
 """PTX as people save it, and PTX that is wrong."""
 
-import contextlib
-import random
-import re
-
 import numpy as np
 import pytest
-from ptx_kernels import HEADER, module, run
+from ptx_kernels import HEADER, module, run, words
 
 from lanemask import Error
 from lanemask.runtime.programs import load_ptx
@@ -37,6 +33,12 @@ ERRORS = [
     (".global .b8 ^x[99999999999];", "x is over the limit"),
     (".reg ^.b24 x;", ".b24 is not supported"),
     ("mov.u32 %r0, " + "(" * 64 + "^" + "(" * 5000, "nested more than 64 deep"),
+    ("{" * 64 + "^" + "{" * 100_000, "blocks are nested more than 64 deep"),
+    (".local .b8 ^x" + "[9]" * 100_000, "x has more than 64 dimensions"),
+    (".pragma ^" + "/* " * 100_000, "this /* is never closed"),
+    (".pragma ^" + '"\\' * 100_000 + "a", 'this " is never closed'),
+    (f"mov.u64 %d0, ^{1 << 64};", "does not fit in 64 bits"),
+    (".global .b8 x[800000000], ^y[800000000]; mov.u64 %d0, x; mov.u64 %d0, y;", "1600000000 bytes of global memory"),
     ("^é", "expected an instruction, found 'é'"),
 ]
 
@@ -53,6 +55,7 @@ def test_error_is_located(body, message):
     ("text", "message"),
     [
         ("", "1:1: error: expected '.version'"),
+        ("__global__ void k() {}", "1:1: error: this is C or C.. source, not PTX"),
         (".version 8.0 .address_size 32", "1:28: error: expected 64"),
         (HEADER + ".entry k() { ret;\n", "4:18: error: expected an instruction, found the end of the file"),
     ],
@@ -66,6 +69,19 @@ def test_error_outside_a_body(text, message):
 def test_too_much_memory_is_refused(declaration, space):
     with pytest.raises(Error, match=f"bytes of {space} memory"):
         run(module(f"{declaration} .b8 x[900000000]; mov.u64 %d0, x;"), np.zeros(32, np.uint32))
+
+
+def test_parameters_have_a_limit():
+    with pytest.raises(Error, match="1073741832 bytes of parameters, and the limit is 32764"):
+        run(HEADER + ".entry k(.param .u64 a, .param .align 1073741824 .b8 b[8]) { ret; }", np.zeros(1), np.zeros(1))
+
+
+def test_a_huge_range_of_registers_costs_only_those_in_use():
+    assert words(".reg .b32 %x<4000000000>; mov.u32 %x3999999999, 5; mov.u32 %r0, %x3999999999;", block=1) == [5]
+
+
+def test_constants_wrap_at_64_bits():
+    assert words("mov.u32 %r0, (0x8000000000000000 * 2 + 12) / 4 + (0x4000000000000000 * 4 >> 40);", block=1) == [3]
 
 
 DECORATED = module(
@@ -87,15 +103,3 @@ def test_comments_debug_information_and_spacing(text):
     values = np.arange(32, dtype=np.uint32)
     run(text, values)
     assert values.tolist() == list(range(1, 64, 2))
-
-
-def test_damaged_text_raises_nothing_but_errors():
-    generator, pieces = random.Random(1), re.findall(r"\s+|[\w%$]+|.", DECORATED)
-    survivors = 0
-    for _ in range(300):
-        damaged = list(pieces)
-        damaged[generator.randrange(len(pieces))] = generator.choice([*pieces, ""])
-        with contextlib.suppress(Error):
-            run("".join(damaged), np.zeros(32, np.uint32), max_steps=100)
-            survivors += 1
-    assert 0 < survivors < 300

@@ -4,6 +4,7 @@ from typing import Final
 
 import numpy as np
 
+from lanemask.nvptx.isa.processors import MAX_PARAMETER_BYTES
 from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Allocation, Bytes, GlobalMemory
 from lanemask.runtime.ptx.syntax import Function, Module, Name, Number, Variable
 from lanemask.runtime.ptx.types import F32, PRED, Type
@@ -12,6 +13,7 @@ from lanemask.runtime.threads.storage import Segment, function_address
 # A function's parameters are on its stack. The kernel's are told from them by having addresses from here up.
 KERNEL_PARAMETERS: Final = 1 << 31
 _CONSTANT_BYTES: Final = 64 * 1024
+_GLOBAL_BYTES: Final = 1 << 30
 
 
 def encode_number(number: Number, of_type: Type) -> bytes | None:
@@ -37,6 +39,7 @@ class Image:
         self.functions = [kernel]
         self._function_addresses = {kernel: function_address(0)}
         self._globals: dict[Variable, Allocation] = {}
+        self._global_bytes = 0
         self._uninitialised: list[Variable] = []
         self._constants = Segment()
         self._shared = Segment()
@@ -44,6 +47,7 @@ class Image:
         self.parameters = Segment()
         for parameter in kernel.parameters:
             self.parameters.place(parameter, parameter.size, parameter.alignment)
+            self._limit(parameter, self.parameters.size, MAX_PARAMETER_BYTES, "parameters")
         data = np.zeros(self.parameters.size, np.uint8)
         self._arguments = memory.allocate("the kernel's parameters", data, writable=False)
         self._bank = memory.allocate("constant memory", np.zeros(_CONSTANT_BYTES, np.uint8), writable=False)
@@ -58,8 +62,12 @@ class Image:
 
     def place(self, arguments: tuple[bytes, ...], memory: GlobalMemory) -> None:
         """Give a launch's memory the variables as they are at first, once everything is decoded."""
+        blank = {allocation.address for variable, allocation in self._globals.items() if not variable.initial}
         for each in self._memory.allocations:
-            data = each.data.copy() if each.writable or each is self._arguments else each.data
+            if each.address in blank:
+                data = np.zeros(len(each.data), np.uint8)  # unlike a copy, it costs nothing until it is touched
+            else:
+                data = each.data.copy() if each.writable or each is self._arguments else each.data
             if each is self._arguments:
                 for offset, argument in zip(self.parameters.offsets.values(), arguments, strict=True):
                     data[offset : offset + len(argument)] = np.frombuffer(argument, np.uint8)
@@ -102,6 +110,8 @@ class Image:
 
     def _place_global(self, variable: Variable) -> int:
         if variable not in self._globals:
+            self._global_bytes += variable.size
+            self._limit(variable, self._global_bytes, _GLOBAL_BYTES, "global memory")
             data, alignment = np.zeros(variable.size, np.uint8), max(variable.alignment, 256)
             self._globals[variable] = self._memory.allocate(f"variable {variable.name}", data, alignment=alignment)
             self._uninitialised.append(variable)
@@ -111,10 +121,13 @@ class Image:
         if variable not in self._constants.offsets:
             self._uninitialised.append(variable)
         offset = self._constants.place(variable, variable.size, variable.alignment)
-        if self._constants.size > _CONSTANT_BYTES:
-            message = f"{variable.name} does not fit in the {_CONSTANT_BYTES} bytes of constant memory"
-            raise self.module.source.error(variable.position, message)
+        self._limit(variable, self._constants.size, _CONSTANT_BYTES, "constant memory")
         return offset
+
+    def _limit(self, last: Variable, size: int, limit: int, what: str) -> None:
+        if size > limit:
+            message = f"with {last.name} there are {size} bytes of {what}, and the limit is {limit}"
+            raise self.module.source.error(last.position, message)
 
     def _storage(self, variable: Variable) -> Bytes:
         if variable.space == "global":

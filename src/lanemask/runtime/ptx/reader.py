@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Final
 
 from lanemask.core.directives import read_file_directive, read_line_directive
-from lanemask.core.errors import Source
+from lanemask.core.errors import Error, Source
+from lanemask.core.files import as_text
+from lanemask.core.languages import PTX, blame_language
 from lanemask.runtime.ptx.syntax import (
     Function,
     Group,
@@ -19,7 +21,7 @@ from lanemask.runtime.ptx.syntax import (
     Targets,
     Variable,
 )
-from lanemask.runtime.ptx.tokens import Tokens
+from lanemask.runtime.ptx.tokens import MAX_NESTING, Tokens
 from lanemask.runtime.ptx.types import TYPES
 
 MAX_VARIABLE_BYTES: Final = 1 << 30
@@ -31,7 +33,11 @@ _VECTORS: Final = {".v2": 2, ".v4": 4, ".v8": 8}
 
 
 def read_module(text: str, name: str) -> Module:
-    return _Reader(Source(name, text)).module()
+    source = Source(name, as_text(text, name))
+    try:
+        return _Reader(source).module()
+    except Error as error:
+        raise blame_language(error, source.text, PTX) from None
 
 
 class _Reader:
@@ -147,8 +153,8 @@ class _Reader:
         while tokens.kind == "directive":
             if self._passive_directive():
                 continue
-            numbers = directives.setdefault(tokens.advance(), [])
-            while tokens.kind == "number" or (numbers and tokens.accept(",")):
+            numbers = directives[tokens.advance()] = []
+            while len(numbers) < 3 and (tokens.kind == "number" or (numbers and tokens.accept(","))):
                 numbers.append(tokens.count())
         return directives
 
@@ -196,8 +202,10 @@ class _Reader:
     def _variable(self, model: Variable) -> Variable:
         tokens, name = self._tokens, self._tokens.name()
         variable = replace(model, position=name.position, name=name.text, initial={})
-        dimensions = []
+        dimensions: list[int] = []
         while tokens.accept("["):
+            if len(dimensions) == MAX_NESTING:
+                raise self._source.error(name.position, f"{name.text} has more than {MAX_NESTING} dimensions")
             dimensions.append(0 if tokens.text == "]" else tokens.count())
             tokens.expect("]")
         variable.is_array = bool(dimensions)
@@ -236,6 +244,8 @@ class _Reader:
             if tokens.kind == "word":
                 self._statement(scopes[-1], statements)
             elif tokens.accept("{"):
+                if len(scopes) > MAX_NESTING:
+                    raise self._source.error(position, f"blocks are nested more than {MAX_NESTING} deep")
                 scopes.append(Scope(scopes[-1]))
             elif tokens.accept("}"):
                 scopes.pop()

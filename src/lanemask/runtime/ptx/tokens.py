@@ -8,20 +8,22 @@ from dataclasses import replace
 from typing import Any, Final
 
 from lanemask.core.errors import Error, Source
+from lanemask.ir.constants import sign_extend
 from lanemask.runtime.ptx.syntax import Group, Name, Number, Operand
 
 _TOKEN: Final = re.compile(
-    r"""(?: \s+ | \ufeff | //[^\n]* | /\*.*?\*/ )*+
+    r"""(?: \s+ | //[^\n]* | /\*.*?\*/ )*+
     (?: (?P<word>    (?: [A-Za-z_$] | %[\w$] ) [\w$]* (?: (?: \. | :: ) [\w$]+ )* )
       | (?P<directive> \.[A-Za-z_]\w* (?: ::\w+ )* )
       | (?P<number>  (?: \d+\.\d* | \.\d+ | \d+(?=[eE][-+]?\d) ) (?: [eE][-+]?\d+ )? | \d\w* )
-      | (?P<string>  "(?: [^"\\\n] | \\. )*" )
+      | (?P<string>  "(?: [^"\\\n] | \\. )*+" )
+      | (?P<unclosed> " | /\* )
       | (?P<mark>    << | >> | . ) )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 # Nearly every statement is no more than names and plain numbers, some in one pair of brackets or braces.
 _NAME: Final = r"(?:[A-Za-z_$]|%[\w$])[\w$]*+(?:(?:\.|::)[\w$]++)*+"
-_DECIMAL: Final = r"-?(?:0|[1-9][0-9]{0,18})"
+_DECIMAL: Final = r"-?(?:0|[1-9][0-9]{0,17})"
 _ATOM: Final = rf"(?:(?!WARP_SZ){_NAME}|{_DECIMAL})"
 _PLAIN_OPERAND: Final = rf"(?:{_ATOM}|\[(?!WARP_SZ){_NAME}(?:\+{_DECIMAL})?\]|\{{{_ATOM}(?:, ?{_ATOM})*+\}})"
 _PLAIN_OPERANDS: Final = re.compile(rf"{_PLAIN_OPERAND}(?:, ?{_PLAIN_OPERAND})*+;", re.ASCII)
@@ -29,7 +31,12 @@ _PLAIN_PIECE: Final = re.compile(rf"({_NAME})(?:\+({_DECIMAL}))?|({_DECIMAL})|[]
 _INTEGER: Final = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[bB][01]{1,64}|0[0-7]{0,22}|[1-9][0-9]{0,19})U?")
 _FLOAT_BITS: Final = re.compile(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}")
 _CLOSING: Final = {"[": "]", "{": "}", "(": ")"}
-_MAX_NESTING: Final = 64
+MAX_NESTING: Final = 64
+
+
+def _wrapped(value: int | float) -> int | float:
+    """Integers have 64 bits, with or without a sign."""
+    return value if isinstance(value, float) or -(1 << 63) <= value < 1 << 64 else value % (1 << 64)
 
 
 def _divide(a: Any, b: Any) -> Any:
@@ -70,6 +77,8 @@ class Tokens:
         else:
             self.kind = kind = match.lastgroup or ""
             self.text, (self.position, self._end) = match[kind], match.span(kind)
+            if kind == "unclosed":
+                raise self.source.error(self.position, f"this {self.text} is never closed")
         return text
 
     def accept(self, text: str) -> bool:
@@ -150,8 +159,8 @@ class Tokens:
 
     def _descend(self) -> None:
         self._nesting += 1
-        if self._nesting > _MAX_NESTING:
-            raise self.source.error(self.position, f"an operand is nested more than {_MAX_NESTING} deep")
+        if self._nesting > MAX_NESTING:
+            raise self.source.error(self.position, f"an operand is nested more than {MAX_NESTING} deep")
 
     def _expression(self, tighter_than: int = 0) -> Number | Name:
         left = self._unary()
@@ -166,11 +175,11 @@ class Tokens:
         apply = _OPERATORS[mark][1]
         if isinstance(right, Number) and isinstance(left, Number):
             try:
-                return Number(left.position, apply(left.value, right.value))
+                return Number(left.position, _wrapped(apply(left.value, right.value)))
             except (TypeError, ValueError, ArithmeticError):
                 pass
         elif isinstance(right, Number) and isinstance(left, Name) and mark in "+-" and isinstance(right.value, int):
-            return replace(left, offset=apply(left.offset, right.value))
+            return replace(left, offset=sign_extend(apply(left.offset, right.value) % (1 << 64), 64))
         raise self.source.error(position, f"'{mark}' does not apply to these operands")
 
     def _unary(self) -> Number | Name:
@@ -208,9 +217,10 @@ class Tokens:
         elif mark == "+":
             return operand
         elif mark == "-":
-            return Number(position, -operand.value, None if operand.single is None else operand.single ^ 1 << 31)
+            single = None if operand.single is None else operand.single ^ 1 << 31
+            return Number(position, _wrapped(-operand.value), single)
         elif isinstance(operand.value, int):
-            return Number(position, ~operand.value if mark == "~" else int(not operand.value))
+            return Number(position, _wrapped(~operand.value) if mark == "~" else int(not operand.value))
         raise self.source.error(position, f"'{mark}' does not apply to this operand")
 
     def _masked(self, mask: Number, operand: Number | Name) -> Number | Name:
@@ -229,7 +239,10 @@ class Tokens:
             return Number(position, value, int(text[2:], 16) if is_single else None)
         if integer := _INTEGER.fullmatch(text):
             is_octal = integer[1].isdigit() and text[0] == "0"
-            return Number(position, int(integer[1], 8 if is_octal else 0))
+            value = int(integer[1], 8 if is_octal else 0)
+            if value >> 64:
+                raise self.source.error(position, f"{text} does not fit in 64 bits")
+            return Number(position, value)
         if text.isdigit() or not re.fullmatch(r"[\d.]+([eE][-+]?\d+)?", text):
             raise self.source.error(position, f"malformed number {text[:40]!r}")
         return Number(position, float(text))
