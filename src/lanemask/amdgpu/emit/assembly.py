@@ -17,12 +17,14 @@ from lanemask.core.directives import Line, file_directives, line_directive
 from lanemask.core.patterns import regex
 from lanemask.ir import model as ir
 from lanemask.ir.lines import Lines
+from lanemask.ir.text.spelling import quoted
 from lanemask.mir.model import Function
 
 _BINDINGS: Final = {Binding.GLOBAL: ".globl", Binding.WEAK: ".weak"}
 _VISIBILITIES: Final = {Visibility.HIDDEN: ".hidden", Visibility.PROTECTED: ".protected"}
 _BYTES_IN_A_LINE: Final = 16
 _PLAIN_SCALAR: Final = r"[A-Za-z_][A-Za-z0-9_.-]*"
+_STRAY_BYTE: Final = r"[\udc80-\udcff]"
 _YAML_KEYWORDS: Final = ("y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity")
 
 
@@ -33,6 +35,7 @@ def print_assembly(
     code: CodeObject,
     source: ir.Module,
 ) -> str:
+    _require_utf_8(code, source)
     listing = _Listing(code, kernels, Lines(source))
     if target.is_hsa:
         listing.say(f'.amdgcn_target "{target_name(code.target_id)}"', f".amdhsa_code_object_version {code.version}")
@@ -51,6 +54,20 @@ def print_assembly(
         )
         listing.lines.append("")
     return "\n".join(listing.lines)
+
+
+def _require_utf_8(code: CodeObject, source: ir.Module) -> None:
+    """Neither a symbol nor YAML has an escape for other bytes."""
+    for string in [*code.symbols, *_strings_in(code.metadata)]:
+        if not string.isascii() and regex(_STRAY_BYTE).search(string):
+            spelled = quoted(string)
+            position = source.source.text.upper().find(spelled.upper())
+            raise source.source.error(position, f"assembly cannot spell {spelled}, which is not UTF-8; an object can")
+
+
+def _strings_in(node: object) -> list[str]:
+    children = list(node.values()) if isinstance(node, dict) else node if isinstance(node, list) else []
+    return [node] if isinstance(node, str) else [string for child in children for string in _strings_in(child)]
 
 
 class _Listing:
