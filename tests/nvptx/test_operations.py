@@ -215,12 +215,15 @@ def test_denormals_follow_the_attribute(mode, expected):
         ("T", "%r = call T @llvm.canonicalize(T %a)"),
         ("T", "%r = call T @llvm.ceil(T %a)"),
         ("T", "%t = fneg T %a; %r = call T @llvm.floor(T %t)"),
+        ("T", "%r = frem T %a, 1.0"),
+        ("T", "%r = call T @llvm.maximum(T %a, T -1.0)"),
+        ("T", "%t = call {T, i32} @llvm.frexp(T %a); %r = extractvalue {T, i32} %t, 0"),
         ("double", "%r = fpext T %a to double"),
     ]
-    (*results, widened), _ = run("float", [np.float32([2**-140])] * 2, steps, attributes=attribute)
-    is_kept = expected != 0
-    assert [as_type(result, np.float32)[0] for result in results] == [expected, expected / 2, is_kept, -is_kept]
-    assert as_type(widened, np.float64) == [expected / 2]
+    (*results, widened), _ = run("float", [np.float32([2**-140])] * 2, steps, "sm_75", attribute)
+    seen, sign = expected / 2, int(expected != 0)
+    assert [as_type(result, np.float32)[0] for result in results] == [expected, seen, sign, -sign, seen, seen, sign / 2]
+    assert as_type(widened, np.float64) == [seen]
 
 
 @pytest.mark.parametrize("type", ["half", "float", "double"])

@@ -5,7 +5,7 @@ from typing import Final
 
 from lanemask.ir import types
 from lanemask.ir.constants import Constant, float_constant
-from lanemask.ir.floats import exponent_bias, fraction_bits, infinity, quiet_nan, sign_bit
+from lanemask.ir.floats import denormal_modes, exponent_bias, fraction_bits, infinity, quiet_nan, sign_bit
 from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Flag, Op, Predicate
 from lanemask.ir.passes.legalize.conversions import convert_saturating, round_to_odd
@@ -22,6 +22,15 @@ PRIMITIVE_INTRINSICS: Final = frozenset(
 # The bits of `llvm.is.fpclass` for zeros, denormals, normals, infinities, signalling NaNs and quiet ones.
 _POSITIVE_CLASSES: Final = (6, 7, 8, 9, 0, 1)
 _NEGATIVE_CLASSES: Final = (5, 4, 3, 2, 0, 1)
+# Their expansions read an operand's bits, or pass it on as it is.
+_BYPASSING_THE_DENORMAL_MODE: Final = (
+    "frem",
+    "llvm.frexp",
+    "llvm.minimum",
+    "llvm.maximum",
+    "llvm.minimumnum",
+    "llvm.maximumnum",
+)
 _SAME_IN_EVERY_FORMAT: Final = frozenset(
     [
         "fneg",
@@ -40,7 +49,14 @@ def expand_float(emit: Emitter, instruction: Instruction) -> Value | None:
     name, arguments = operation_name(instruction), arguments_of(instruction)
     if arguments[0].type.bits == 16 and name not in _SAME_IN_EVERY_FORMAT:
         return through_float(emit, instruction)
+    if name in _BYPASSING_THE_DENORMAL_MODE and _flushes_inputs(instruction):
+        arguments = [emit.apply("llvm.canonicalize", [argument]) for argument in arguments]
     return FLOAT_EXPANSIONS[name](emit, name, arguments) if name in FLOAT_EXPANSIONS else None
+
+
+def _flushes_inputs(instruction: Instruction) -> bool:
+    _, inputs = denormal_modes(instruction.block.function.attributes, instruction.operands[0].type)
+    return inputs == "preserve-sign" or inputs == "positive-zero"
 
 
 def through_float(emit: Emitter, instruction: Instruction) -> Value:
