@@ -165,3 +165,13 @@ def test_an_endless_chain_of_aliases_is_refused():
     text = f"@a0 = global i32 1\n{aliases}define ptr @f() {{ ret ptr @a200 }}"
     with pytest.raises(lanemask.Error, match=r"201:1: error: .* over 128 aliases"):
         lanemask.compile(text, target="sm_90")
+
+
+@pytest.mark.thorough
+def test_a_long_block_is_cut_behind_an_expansion_with_branches():
+    sums = "; ".join(f"%s{n + 1} = add i32 %s{n}, %b" for n in range(2100))
+    quotient = "%d = or i128 %a, 1; %q = udiv i128 -1, %d; %s0 = trunc i128 %q to i32"
+    case = Case(f"{quotient}; {sums}; %r = xor i32 %s2100, %s0", ["i128", "i32"], "i32")
+    host.assert_preserved([case])
+    function = host.make_legal(host.read(host.source_of([case]))).globals["case0"]
+    assert max(len(block.instructions()) for block in function.blocks) < 300

@@ -1,11 +1,16 @@
 """The builder that expansions write with."""
 
+from typing import Final
+
 from lanemask.ir import types
 from lanemask.ir.builder import Builder
 from lanemask.ir.constants import Constant, Undefined, float_constant, is_constant
 from lanemask.ir.model import NO_METADATA, Block, Instruction, Value
 from lanemask.ir.opcodes import Op, Predicate
 from lanemask.ir.types import Type
+
+_LONG_BLOCK: Final = 2048  # instructions
+_SHORT_BLOCK: Final = 128
 
 
 class Emitter(Builder):
@@ -182,7 +187,7 @@ class Emitter(Builder):
 
     def _open_block(self, name: str) -> Block:
         body = self.block.function.add_block(name)
-        self.block.split_before(self.replaced, f"{name}.end")
+        _cut_if_long(self.block.split_before(self.replaced, f"{name}.end"))
         self.move_to_end(body)
         return body
 
@@ -199,6 +204,15 @@ class Emitter(Builder):
         if is_constant(left, 0):
             return left
         return right if is_constant(right, 0) else self.binary(opcode, left, right)
+
+
+def _cut_if_long(block: Block) -> None:
+    """Each expansion with branches moves the rest of its block, so many in one long block would be quadratic."""
+    instructions = block.instructions()
+    if len(instructions) > _LONG_BLOCK:
+        for index in range(len(instructions) - _SHORT_BLOCK, 0, -_SHORT_BLOCK):
+            rest = block.split_before(instructions[index])
+            Builder(block).jump(rest)
 
 
 def _like(model: Value, operand: Value | int) -> Value:
