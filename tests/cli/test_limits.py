@@ -89,7 +89,7 @@ def test_ptx_takes_as_many_bytes_of_arguments_as_a_gpu():
     assert "32768 bytes of arguments" in refusal(kernel("sm_90", "", "[8192 x i32] %a"), "sm_90").message
 
 
-@pytest.mark.parametrize("layout", [HOST_LAYOUT, 'target datalayout = "e-p:0:0-p1:7:8"\n'])
+@pytest.mark.parametrize("layout", [HOST_LAYOUT, 'target datalayout = "e-p:16:16-p1:7:8"\n'])
 @pytest.mark.parametrize("target", harness.TARGETS)
 def test_pointers_have_the_width_that_the_target_gives_them(target, layout):
     body = """

@@ -32,6 +32,10 @@ class Attributes:
     def with_keyword(self, keyword: str, argument: str = "") -> Attributes:
         return Attributes({**self.keywords, keyword: argument}, self.strings, self.types)
 
+    def without_keyword(self, keyword: str) -> Attributes:
+        kept = {key: argument for key, argument in self.keywords.items() if key != keyword}
+        return Attributes(kept, self.strings, self.types)
+
     def without_effects(self) -> Attributes:
         """Without the promises about what a function reads and writes."""
         kept = {keyword: argument for keyword, argument in self.keywords.items() if keyword not in _ABOUT_EFFECTS}

@@ -1,12 +1,9 @@
 """The bytes of a constant in memory, and the addresses in it that a loader must fill in."""
 
-from typing import Final
-
-from lanemask.ir.constants import Aggregate, Bytes, Constant, Expression, Undefined, Zeros
+from lanemask.ir.constants import Aggregate, Bytes, Constant, Expression, Undefined, Zeros, sign_extend
+from lanemask.ir.limits import IMAGE_LIMIT
 from lanemask.ir.model import Alias, Global, Instruction, Value, Variable
 from lanemask.ir.opcodes import OPCODE_NAMES, Op
-
-IMAGE_LIMIT: Final = 1 << 26  # bytes
 
 
 class Reference:
@@ -28,11 +25,7 @@ class Evaluator:
         self._layout = owner.module.layout
 
     def evaluate(self, constant: Value) -> Reference | int:
-        aliases = []
         while isinstance(constant, Alias):
-            if constant in aliases:
-                raise constant.error(f"the alias @{constant.name} names itself")
-            aliases.append(constant)
             constant = constant.aliasee
         if isinstance(constant, Global):
             return Reference(constant)
@@ -50,7 +43,8 @@ class Evaluator:
             added = -added if opcode == Op.SUB else added
             if isinstance(value, int):
                 return value + added
-            value.addend += added
+            bits = self._layout.bits(expression.type)
+            value.addend = sign_extend(value.addend + added & (1 << bits) - 1, bits)
         elif opcode == Op.ADDRSPACECAST and isinstance(value, Reference):
             value.address_space = expression.type.address_space
         elif opcode == Op.ADDRSPACECAST:

@@ -1,10 +1,18 @@
-"""Limits on what makes the output grow, without which a short file could ask for any amount of code or padding."""
+"""Limits without which a short file could ask for any amount of time, memory, code or padding."""
 
 from typing import Final
 
 from lanemask.ir.attributes import Attributes
 from lanemask.ir.types import Kind, Type
 
+NESTING_LIMIT: Final = 64  # of types, constants, metadata and parentheses
+INTEGER_BITS_LIMIT: Final = 8192
+VECTOR_LIMIT: Final = 16384  # elements
+ARRAY_LIMIT: Final = 1 << 48  # elements
+SYNONYM_LIMIT: Final = 256  # characters, of a type that has a name and is no struct: each use spells it out
+ATTRIBUTE_LIMIT: Final = 1024  # strings in a group, which each use may copy
+ALIAS_LIMIT: Final = 256  # aliases and constants that an alias leads through
+IMAGE_LIMIT: Final = 1 << 26  # bytes, of an initialiser
 VALUE_LIMIT: Final = 1 << 14  # scalars, of which a wide one counts once for each 64 bits
 ALIGNMENT_LIMIT: Final = 1 << 24  # bytes, of a variable or a function
 

@@ -53,6 +53,16 @@ class Type:
         return self.fields[0] if self.is_vector else self
 
     @property
+    def holds_floats(self) -> bool:
+        """Whether it is a float or a vector of them, or an array or a literal struct of one such type."""
+        type = self
+        while type.kind == Kind.ARRAY:
+            type = type.element
+        if type is self and self.kind == Kind.STRUCT and not self.is_named and len(set(self.fields)) == 1:
+            type = self.fields[0]
+        return type.scalar.is_float
+
+    @property
     def result(self) -> Type:
         return self.fields[0]
 

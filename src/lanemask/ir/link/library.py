@@ -24,9 +24,10 @@ class Library:
         self.text = text
         self._spans: dict[str, tuple[int, int]] = {}
         self.always_named: list[str] = []  # outside of those definitions, in an initialiser for one
-        kept = 0
+        kept = end = 0
         for header in regex(_HEADER).finditer(text):
-            end = text.find(_END, header.end() - 1)
+            if 0 <= end < header.end() - 1:
+                end = text.find(_END, header.end() - 1)
             is_whole = end >= 0 and text.find("define ", header.end(), end) < 0
             function = _name_of(header[1] or "", header[2] or "")  # compiled code takes no None for a str
             if is_whole and header.start() >= kept and function not in self._spans:

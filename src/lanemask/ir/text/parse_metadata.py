@@ -37,11 +37,15 @@ def read_metadata_argument(reader: Reader) -> Value:
 
 
 def with_attachment(reader: Reader, attached: dict[str, Metadata]) -> dict[str, Metadata]:
-    """`attached`, which may be shared, and the `!kind !7` that follows."""
+    """`attached` and the `!kind !7` that follows. Those that have just one attachment share the result."""
+    if reader.kind == Token.METADATA and reader.token.isdigit():
+        raise reader.expected("a kind of metadata")
     kind = reader.take(Token.METADATA, "a kind of metadata")
     node = read_node(reader)
     if attached:
-        return {**attached, kind: node}
+        own = attached.copy() if len(attached) == 1 else attached
+        own[kind] = node
+        return own
     shared = reader.attachments.get(node)
     if shared is None or kind not in shared:
         shared = reader.attachments[node] = {kind: node}
@@ -108,7 +112,10 @@ def _read_tuple(reader: Reader, node: Metadata) -> None:
 def _read_operands(reader: Reader, node: Metadata, closer: int) -> None:
     reader.descend()
     while reader.has_more(closer, not node.operands):
+        position = reader.start
         operand = None if reader.accept_word("null") else _read_operand(reader)
+        if closer == Token.CLOSE_CURLY and reader.is_local(operand):
+            raise reader.source.error(position, "a metadata node cannot hold a function's value")
         node.operands.append(operand)
         if isinstance(operand, Forward):
             reader.holders.append(node)
@@ -118,6 +125,8 @@ def _read_operands(reader: Reader, node: Metadata, closer: int) -> None:
 def _read_specialized(reader: Reader, node: Metadata) -> None:
     """Fields without names, those of a `DIExpression`, become operands that hold their text."""
     node.kind = reader.token
+    if not node.kind.startswith("DI") and node.kind != "GenericDINode":
+        raise reader.expected("a metadata node")
     reader.advance()
     reader.expect(Token.OPEN)
     if node.kind == "DIArgList":
@@ -125,9 +134,11 @@ def _read_specialized(reader: Reader, node: Metadata) -> None:
         return
     reader.descend()
     while reader.has_more(Token.CLOSE, not node.fields and not node.operands):
-        if reader.kind != Token.LABEL:
+        if node.kind == "DIExpression":
             node.operands.append(reader.take_spelling(True))
             continue
+        if reader.kind == Token.LABEL and reader.token in node.fields:
+            raise reader.error(f"the field {reader.token} is given twice")
         field = reader.take(Token.LABEL, "a field")
         is_node = reader.kind == Token.METADATA or reader.text.startswith("!{", reader.start)
         node.fields[field] = read_node(reader) if is_node else reader.take_spelling(True)

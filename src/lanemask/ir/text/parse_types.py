@@ -3,14 +3,11 @@
 from typing import Final
 
 from lanemask.ir import types
+from lanemask.ir.limits import ARRAY_LIMIT, INTEGER_BITS_LIMIT, NESTING_LIMIT, SYNONYM_LIMIT, VECTOR_LIMIT
 from lanemask.ir.text.reader import Reader
-from lanemask.ir.text.scanner import NESTING_LIMIT, Token, name_of
+from lanemask.ir.text.scanner import Token, name_of
 from lanemask.ir.text.spelling import spelled_name
 from lanemask.ir.types import Kind, Type
-
-INTEGER_BITS_LIMIT: Final = 8192
-VECTOR_LIMIT: Final = 16384
-ARRAY_LIMIT: Final = 1 << 48
 
 _FOREIGN: Final = ("x86_fp80", "ppc_fp128", "x86_amx", "x86_mmx")
 
@@ -75,6 +72,8 @@ def read_struct_definition(reader: Reader) -> None:
     if body.kind == Kind.STRUCT and not body.text.startswith("%"):
         types.define_struct(named, body.fields, body.is_packed)
         reader.module.structs.append(named)
+    elif len(body.text) > SYNONYM_LIMIT:
+        raise reader.source.error(position, f"a named type that is no struct has at most {SYNONYM_LIMIT} characters")
     elif reader.struct_positions[named] == position and not body.is_named:
         reader.structs[token] = body
     else:
@@ -97,6 +96,11 @@ def check_nesting(reader: Reader, type: Type, position: int, depth: int = 0) -> 
 def require_size(reader: Reader, type: Type, position: int) -> None:
     if type.kind >= Kind.ARRAY and check_nesting(reader, type, position) < 0:
         raise reader.source.error(position, f"the type {type} has no size")
+
+
+def require_result(reader: Reader, type: Type) -> None:
+    if type.kind == Kind.FUNCTION or type is types.LABEL or type is types.METADATA:
+        raise reader.error(f"a function cannot return {type}")
 
 
 def _read_literal_struct(reader: Reader) -> Type:
@@ -184,14 +188,15 @@ def _read_struct(reader: Reader, is_packed: bool) -> Type:
 
 
 def _read_member(reader: Reader) -> Type:
-    if reader.word.type is types.METADATA or reader.word.type is types.TOKEN:
-        raise reader.expected("the type of a member")
-    return read_value_type(reader)
+    position = reader.start
+    type = read_value_type(reader)
+    if type is types.METADATA or type is types.TOKEN:
+        raise reader.source.error(position, f"no member has the type {type}")
+    return type
 
 
 def _read_signature(reader: Reader, result: Type) -> Type:
-    if result.kind == Kind.FUNCTION:
-        raise reader.error("a function cannot return a function")
+    require_result(reader, result)
     reader.descend()
     reader.advance()
     parameters: list[Type] = []

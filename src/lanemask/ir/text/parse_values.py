@@ -67,7 +67,7 @@ def read_predicate(reader: Reader, opcode: int) -> int:
     return read_choice(reader, _ICMP_PREDICATES if opcode == Op.ICMP else _FCMP_PREDICATES, "a predicate")
 
 
-def address_type(operands: list[Value]) -> Type:
+def _address_type(operands: list[Value]) -> Type:
     """The result of a `getelementptr`, which is a vector if any operand is."""
     for operand in operands:
         if operand.type.is_vector:
@@ -77,9 +77,10 @@ def address_type(operands: list[Value]) -> Type:
 
 def operation(reader: Reader, opcode: int, operands: list[Value], position: int) -> Instruction:
     """An instruction that is written as a list of typed operands and nothing more."""
-    count = (
-        3 if opcode in (Op.SELECT, Op.INSERTELEMENT, Op.SHUFFLEVECTOR) else 1 if Op.FNEG <= opcode <= Op.FREEZE else 2
-    )
+    if opcode == Op.GEP:
+        return Instruction(opcode, _address_type(operands), operands)
+    is_ternary = opcode == Op.SELECT or opcode == Op.INSERTELEMENT or opcode == Op.SHUFFLEVECTOR
+    count = 3 if is_ternary else 1 if opcode == Op.FNEG or opcode == Op.FREEZE else 2
     if len(operands) != count:
         raise reader.source.error(position, f"{OPCODE_NAMES[opcode]} takes {count} operands, not {len(operands)}")
     type = operands[1 if opcode == Op.SELECT else 0].type
@@ -101,7 +102,7 @@ def _shuffle_mask(reader: Reader, mask: Value, position: int) -> list[int]:
     if mask.type.is_vector and mask.type.element is types.I32:
         if isinstance(mask, Undefined):
             return [-1] * mask.type.count
-        if isinstance(mask, Aggregate):
+        if isinstance(mask, Aggregate) and not any(isinstance(member, Expression) for member in mask.members):
             return [member.bits if isinstance(member, Constant) else -1 for member in mask.members]
     raise reader.source.error(position, "the mask of a shufflevector must be a constant vector of i32")
 
@@ -114,7 +115,7 @@ def _read_number(reader: Reader, type: Type) -> Value:
     if known is not None and known.type is type:
         return Constant(type, known.bits)
     payload = ""
-    if type.is_float and token.endswith("nan") and reader.accept(Token.OPEN):
+    if token.endswith("nan") and not token.endswith("qnan") and reader.accept(Token.OPEN):
         payload = reader.take(Token.NUMBER, "a payload")
         reader.expect(Token.CLOSE)
     try:
@@ -132,12 +133,16 @@ def _read_number(reader: Reader, type: Type) -> Value:
 
 def _read_word(reader: Reader, type: Type) -> Value:
     word = reader.token
+    if type is types.METADATA:
+        raise reader.expected("metadata")
     if word == "poison" or word == "undef":
         reader.advance()
         return Undefined(type, word == "poison")
     if word == "true" or word == "false":
         reader.advance()
         return Constant(types.I1, 1 if word == "true" else 0)
+    if word == "zeroinitializer":
+        require_size(reader, type, reader.start)
     if word == "zeroinitializer" or (word == "null" and type.is_pointer) or (word == "none" and type is types.TOKEN):
         reader.advance()
         return zero(type)
@@ -220,10 +225,7 @@ def read_expression(reader: Reader, opcode: int) -> Value:
         while reader.has_more(Token.CLOSE, False):
             reader.accept_word("inrange")
             operands.append(read_typed_constant(reader))
-        if opcode == Op.GEP:
-            instruction = Instruction(opcode, address_type(operands), operands)
-        else:
-            instruction = operation(reader, opcode, operands, position)
+        instruction = operation(reader, opcode, operands, position)
     instruction.flags = flags
     instruction.variant = predicate
     instruction.subject_type = subject

@@ -8,19 +8,23 @@ from typing import Final
 from lanemask.core.errors import Error, Source
 from lanemask.ir import types
 from lanemask.ir.attributes import Attributes
+from lanemask.ir.checks.attributes import Use
 from lanemask.ir.intrinsics import base_name, declare_intrinsic, recognize_intrinsic
 from lanemask.ir.layout import DataLayout
 from lanemask.ir.model import NO_METADATA, Alias, Function, Global, Module, Value, Variable
 from lanemask.ir.opcodes import Op
 from lanemask.ir.text.parse_attributes import (
-    merge_groups,
+    finish_attributes,
     read_alignment,
     read_attributes,
     read_convention,
     read_function_attributes,
     read_group_definition,
+    read_parameter_attributes,
+    require_signature,
 )
-from lanemask.ir.text.parse_instructions import read_body, skip_use_list_order
+from lanemask.ir.text.parse_body import read_body, skip_use_list_order
+from lanemask.ir.text.parse_calls import finish_calls
 from lanemask.ir.text.parse_metadata import read_metadata_definition, with_attachment
 from lanemask.ir.text.parse_types import (
     check_nesting,
@@ -28,6 +32,7 @@ from lanemask.ir.text.parse_types import (
     read_struct_definition,
     read_type,
     read_value_type,
+    require_result,
     require_size,
 )
 from lanemask.ir.text.parse_values import read_constant, read_expression, read_typed_constant
@@ -35,17 +40,21 @@ from lanemask.ir.text.reader import Forward, Reader, global_name
 from lanemask.ir.text.scanner import Token
 from lanemask.ir.text.upgrade import upgrade_module
 from lanemask.ir.text.words import NO_OPCODE
-from lanemask.ir.types import Kind, Type
+from lanemask.ir.types import Type
 
-_LINKAGES: Final = frozenset(
-    "private internal available_externally linkonce linkonce_odr weak weak_odr common appending "  # noqa: SIM905
-    "extern_weak external".split()
+_LINKAGE: Final = 0
+_VISIBILITY: Final = 2
+_PREFIXES: Final = (  # in the order in which they stand, at most one of each row
+    "private internal available_externally linkonce linkonce_odr weak weak_odr common appending extern_weak external",
+    "dso_local dso_preemptable",
+    "default hidden protected",
+    "dllimport dllexport",
+    "thread_local",
+    "unnamed_addr local_unnamed_addr",
 )
-_VISIBILITIES: Final = ("default", "hidden", "protected")
-_QUALIFIERS: Final = frozenset(
-    "dso_local dso_preemptable dllimport dllexport thread_local unnamed_addr local_unnamed_addr".split()  # noqa: SIM905
-)
+_PREFIX_ROWS: Final = {word: row for row, words in enumerate(_PREFIXES) for word in words.split()}
 _COMDAT_KINDS: Final = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
+_SANITIZERS: Final = ("no_sanitize_address", "no_sanitize_hwaddress", "sanitize_address_dyninit", "sanitize_memtag")
 _BITCODE_MAGIC: Final = "BC"
 
 
@@ -56,19 +65,19 @@ class _Prefix:
         self.linkage = ""
         self.visibility = ""
         self.qualifiers: list[str] = []
+        self._row = -1
         self.read_more(reader)
 
     def read_more(self, reader: Reader) -> None:
-        while reader.kind == Token.WORD:
+        while reader.kind == Token.WORD and _PREFIX_ROWS.get(reader.token, -1) > self._row:
             word = reader.token
-            if word in _LINKAGES:
+            self._row = _PREFIX_ROWS[word]
+            if self._row == _LINKAGE:
                 self.linkage = word
-            elif word in _VISIBILITIES:
+            elif self._row == _VISIBILITY:
                 self.visibility = "" if word == "default" else word
-            elif word in _QUALIFIERS:
-                self.qualifiers.append(word)
             else:
-                return
+                self.qualifiers.append(word)
             reader.advance()
             if word == "thread_local" and reader.accept(Token.OPEN):
                 reader.take(Token.WORD, "a model of thread-local storage")
@@ -129,8 +138,9 @@ def _read_header(reader: Reader) -> bool:
         position = reader.start
         try:
             module.layout = DataLayout(reader.take_string())
-        except ValueError:
-            raise reader.source.error(position, "this data layout is malformed, or is big-endian") from None
+        except ValueError as entry:
+            problem = "is big-endian" if str(entry) == "E" else f"has the malformed entry '{str(entry)[:40]}'"
+            raise reader.source.error(position, f"this data layout {problem}") from None
     return True
 
 
@@ -149,16 +159,25 @@ def _read_entity(reader: Reader) -> None:
         reader.expect_word("asm")
         reader.module.assembly.append(reader.take_string())
     elif reader.kind == Token.WORD and reader.token.startswith("$"):
-        name = _read_comdat_name(reader)
-        reader.expect(Token.EQUALS)
-        reader.expect_word("comdat")
-        if reader.token not in _COMDAT_KINDS:
-            raise reader.expected("a selection kind")
-        reader.module.comdats[name] = reader.take(Token.WORD, "a selection kind")
+        _read_comdat(reader)
     elif reader.at("uselistorder") or reader.at("uselistorder_bb"):
         skip_use_list_order(reader)
-    elif not _read_header(reader):
+    elif reader.at("target") or reader.at("source_filename"):
+        raise reader.error("the target and the name of the source must stand before everything else")
+    else:
         raise reader.expected("a function, a global, a type, an attribute group or metadata")
+
+
+def _read_comdat(reader: Reader) -> None:
+    position = reader.start
+    name = _read_comdat_name(reader)
+    if name in reader.module.comdats:
+        raise reader.source.error(position, f"the comdat ${name} is defined twice")
+    reader.expect(Token.EQUALS)
+    reader.expect_word("comdat")
+    if reader.token not in _COMDAT_KINDS:
+        raise reader.expected("a selection kind")
+    reader.module.comdats[name] = reader.take(Token.WORD, "a selection kind")
 
 
 def _read_comdat_name(reader: Reader) -> str:
@@ -224,7 +243,7 @@ def _read_property(reader: Reader, symbol: Global) -> bool:
             reader.expect(Token.CLOSE)
     elif reader.accept_word("partition") or reader.accept_word("code_model"):
         reader.take_string()
-    elif reader.kind == Token.WORD and "sanitize_" in reader.token:
+    elif reader.kind == Token.WORD and reader.token in _SANITIZERS:
         reader.advance()
     elif reader.kind == Token.METADATA and (not isinstance(symbol, Function) or reader.function is symbol):
         symbol.metadata = with_attachment(reader, symbol.metadata)
@@ -262,10 +281,10 @@ def _read_function(reader: Reader) -> None:
 
 def _read_prototype(reader: Reader, prefix: _Prefix, names: list[str]) -> Function:
     convention = read_convention(reader)
-    result_attributes = read_attributes(reader)
+    position = reader.start
+    result_attributes = read_attributes(reader, Use.RESULT)
     result = read_type(reader)
-    if result.kind == Kind.FUNCTION or result is types.LABEL or result is types.METADATA:
-        raise reader.error(f"a function cannot return {result}")
+    require_result(reader, result)
     name = global_name(reader.take(Token.GLOBAL, "the name of a function"))
     reader.expect(Token.OPEN)
     parameters: list[Type] = []
@@ -277,12 +296,12 @@ def _read_prototype(reader: Reader, prefix: _Prefix, names: list[str]) -> Functi
             reader.expect(Token.CLOSE)
         else:
             parameters.append(read_value_type(reader))
-            attributes.append(read_attributes(reader))
+            attributes.append(read_parameter_attributes(reader, parameters[-1]))
             names.append(reader.take(Token.LOCAL, "a name") if reader.kind == Token.LOCAL else "")
     prefix.read_more(reader)
-    function = Function(
-        reader.module, name, types.function(result, parameters, is_variadic), read_address_space(reader)
-    )
+    signature = types.function(result, parameters, is_variadic)
+    require_signature(reader, signature, result_attributes, attributes, position)
+    function = Function(reader.module, name, signature, read_address_space(reader))
     function.convention = convention
     function.result_attributes = result_attributes
     function.attributes = read_function_attributes(reader)
@@ -299,11 +318,12 @@ def _finish(reader: Reader) -> None:
     for forward in reader.forward_globals.values():
         _declare_implicitly(reader, forward)
     reader.resolve_holders()
-    merge_groups(reader)
+    finish_attributes(reader)
+    finish_calls(reader)
     for function in reader.module.functions():
         if function.attributes.has("align"):
             function.align = function.attributes.number("align")
-            del function.attributes.keywords["align"]
+            function.attributes = function.attributes.without_keyword("align")
     upgrade_module(reader.module)
 
 

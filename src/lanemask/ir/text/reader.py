@@ -6,7 +6,19 @@ from lanemask.core.errors import Error, Source
 from lanemask.ir.attributes import Attributes
 from lanemask.ir.constants import Aggregate, Constant, MetadataArgument
 from lanemask.ir.lines import with_location
-from lanemask.ir.model import DETACHED, Alias, Block, Function, Global, Instruction, Metadata, Module, Value, Variable
+from lanemask.ir.model import (
+    DETACHED,
+    Alias,
+    Argument,
+    Block,
+    Function,
+    Global,
+    Instruction,
+    Metadata,
+    Module,
+    Value,
+    Variable,
+)
 from lanemask.ir.text.scanner import Scanner, Token, name_of
 from lanemask.ir.types import Type
 
@@ -39,6 +51,9 @@ class Reader(Scanner):
         self._location_numbers: dict[Metadata, int] = {}
         self.groups: dict[str, Attributes] = {}
         self.group_uses: list[tuple[Attributes, Attributes]] = []  # sets that also take in a group
+        self.function_attributes: dict[Attributes, int] = {}  # where each set is first used
+        self.pointees: dict[Type, int] = {}  # of `byval` and its kin, which must have a size in the end
+        self.musttail_calls: list[Instruction] = []
         self.undefined: dict[str, int] = {}  # the first use of each struct, node and group that has no definition yet
         self.forward_globals: dict[str, Forward] = {}
         self.holders: list[Value | Metadata] = []  # they may hold a `Forward` that no use-def chain leads to
@@ -46,7 +61,7 @@ class Reader(Scanner):
         self._locals: dict[str, Value] = {}
         self._blocks: dict[str, Block] = {}
         self._forward_count = 0  # of this function's values and blocks
-        self._last_number = "-1"
+        self._last_number = ""
 
     def global_value(self, type: Type) -> Value:
         value = self.global_named(global_name(self.token), type)
@@ -89,18 +104,23 @@ class Reader(Scanner):
         """An empty token stands for the next number."""
         token = token or self._next_number()
         value.name = name_of(token)
-        if not value.name:
-            self._last_number = token
         known = self._locals.setdefault(token, value)
-        if known is value:
-            return
-        if not isinstance(known, Forward):
+        if known is not value and not isinstance(known, Forward):
             raise self.source.error(position, f"%{token} is defined twice")
+        if not value.name:
+            self._count_to(token, position)
+        if not isinstance(known, Forward):
+            return
         if known.type is not value.type:
             raise self._mistyped(known.position, f"%{token}", value.type, known.type)
         known.resolve(value)
         self._locals[token] = value
         self._forward_count -= 1
+
+    def is_local(self, operand: object) -> bool:
+        if isinstance(operand, Forward):
+            return self._locals.get(operand.name) is operand
+        return isinstance(operand, (Instruction, Argument))
 
     def block(self) -> Block:
         if self.kind != Token.LOCAL:
@@ -117,7 +137,7 @@ class Reader(Scanner):
             raise self.error(f"%{token} is defined twice")
         self._forward_count -= 1
         if not block.name:
-            self._last_number = token
+            self._count_to(token, self.start)
         block.position = self.start
         block.number = len(self.function.blocks)
         self.function.blocks.append(block)
@@ -126,7 +146,7 @@ class Reader(Scanner):
 
     def start_function(self, function: Function) -> None:
         self.function = function
-        self._last_number = "-1"
+        self._last_number = ""
 
     def end_function(self) -> None:
         for token, block in self._blocks.items():
@@ -171,7 +191,13 @@ class Reader(Scanner):
         return block
 
     def _next_number(self) -> str:
-        return str(int(self._last_number[-20:]) + 1)
+        return str(int(self._last_number[-20:] or "-1") + 1)
+
+    def _count_to(self, number: str, position: int) -> None:
+        last = self._last_number
+        if len(number) < len(last) or (len(number) == len(last) and number <= last):
+            raise self.source.error(position, f"%{number} follows %{last}, but numbers must rise")
+        self._last_number = number
 
     def _mistyped(self, position: int, name: str, actual: Type, expected: Type) -> Error:
         return self.source.error(position, f"{name} has the type {actual}, but is used as {expected}")

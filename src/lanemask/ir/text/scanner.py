@@ -6,9 +6,8 @@ The text is first translated to one byte of code for each character, so that the
 from typing import Final
 
 from lanemask.core.errors import Error, Source
+from lanemask.ir.limits import NESTING_LIMIT
 from lanemask.ir.text.words import KEY_LENGTH, NO_WORD, find_word
-
-NESTING_LIMIT: Final = 64
 
 
 class Token:
@@ -178,12 +177,15 @@ class Scanner:
     def take_spelling(self, stop_at_comma: bool) -> str:
         """The tokens before the next unmatched `)`, spaced as LLVM spaces them."""
         spelling = ""
-        depth = 0
-        while depth or (self.kind != Token.CLOSE and not (stop_at_comma and self.kind == Token.COMMA)):
+        depth = self._depth
+        while self._depth > depth or (self.kind != Token.CLOSE and not (stop_at_comma and self.kind == Token.COMMA)):
             kind = self.kind
             if kind == Token.END:
                 raise self.expected("')'")
-            depth += 1 if kind == Token.OPEN else -1 if kind == Token.CLOSE else 0
+            if kind == Token.OPEN:
+                self.descend()
+            elif kind == Token.CLOSE:
+                self.ascend()
             if spelling and not Token.OPEN <= kind <= Token.COMMA and spelling[-1] not in "(!":
                 spelling += " "
             spelling += self.text[self.start : self.end]
@@ -245,13 +247,13 @@ class Scanner:
             index = self._string(index)
             if self._codes[index] == _COLON:
                 self.kind = Token.LABEL
-                self.token = quoted_key(self.token)
+                self.token = self._quoted_name()
                 index += 1
         elif kind == Token.LOCAL or kind == Token.GLOBAL:
             if following != Token.STRING:
                 raise self.error(f"expected a name after '{chr(kind)}'")
             index = self._string(index + 1)
-            self.token = quoted_key(self.token)
+            self.token = self._quoted_name()
         elif kind == Token.BANG and following >= _FIRST_DIGIT:
             self.kind = Token.METADATA
             index = self._bare(index)
@@ -260,6 +262,11 @@ class Scanner:
         elif kind == _PLUS and following >= _FIRST_DIGIT:
             index = self._signed_number(index)
         return index
+
+    def _quoted_name(self) -> str:
+        if "\0" in self.token:
+            raise self.error("a name cannot hold a null character")
+        return quoted_key(self.token)
 
     def _string(self, start: int) -> int:
         end = self.text.find('"', start)

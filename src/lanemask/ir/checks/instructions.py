@@ -3,10 +3,10 @@
 from typing import Final
 
 from lanemask.ir import types
-from lanemask.ir.constants import Aggregate, Constant, InlineAssembly, member_of
-from lanemask.ir.intrinsics import find_intrinsic
+from lanemask.ir.checks.calls import call_problem
+from lanemask.ir.constants import Aggregate, Constant, same_value
 from lanemask.ir.layout import DataLayout
-from lanemask.ir.model import Function, Instruction, Value
+from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import FLAG_NAMES, OPCODE_NAMES, RMW_NAMES, Flag, Op, Ordering, Rmw
 from lanemask.ir.types import Kind, Type
 
@@ -55,8 +55,10 @@ def broken_rule(instruction: Instruction, layout: DataLayout) -> str:
         return "" if _can_cast(opcode, source, type) else f"{OPCODE_NAMES[opcode]} cannot turn {source} into {type}"
     if opcode == Op.GEP:
         return _address_rule(instruction)
+    if instruction.flags & Flag.FAST and opcode != Op.FCMP and not type.holds_floats:
+        return f"fast-math flags are for a result of floats, not {type}"
     if opcode == Op.CALL:
-        return _call_rule(instruction)
+        return call_problem(instruction)
     if Op.LOAD <= opcode <= Op.CMPXCHG:
         if not instruction.pointer.type.is_pointer:
             return f"the address of {OPCODE_NAMES[opcode]} must be a pointer, not {instruction.pointer.type}"
@@ -77,6 +79,8 @@ def _rarer_rule(instruction: Instruction) -> str:
     type = instruction.type
     if opcode == Op.FENCE:
         return "" if instruction.ordering >= Ordering.ACQUIRE else "a fence must acquire or release"
+    if type is types.TOKEN or type is types.METADATA:
+        return f"{OPCODE_NAMES[opcode]} cannot give a {type}"
     if opcode == Op.PHI:
         for operand in operands:
             if operand.type is not type:
@@ -94,6 +98,8 @@ def _rarer_rule(instruction: Instruction) -> str:
         return "" if operands[1].type is type and operands[2].type is type else "a select's choices must have one type"
     if opcode == Op.ALLOCA:
         return "" if first.is_integer else f"the count of an alloca must be an integer, not {first}"
+    if opcode == Op.VA_ARG:
+        return "" if first.is_pointer else f"va_arg takes a pointer, not {first}"
     if Op.EXTRACTELEMENT <= opcode <= Op.INSERTVALUE:
         return _member_rule(instruction)
     return "" if opcode != Op.FREEZE or first is type else "freeze keeps its operand's type"
@@ -146,7 +152,7 @@ def _address_rule(address: Instruction) -> str:
         if position == 1:
             continue
         if indexed.kind == Kind.STRUCT:
-            field = member_of(index, 0) if isinstance(index, Aggregate) else index
+            field = _common_member(index) if isinstance(index, Aggregate) else index
             if not isinstance(field, Constant) or field.type is not types.I32 or field.bits >= len(indexed.fields):
                 return f"an index into {indexed} must be an i32 constant that names a field"
             indexed = indexed.fields[field.bits]
@@ -155,6 +161,13 @@ def _address_rule(address: Instruction) -> str:
         else:
             return f"{indexed} has no members to index"
     return ""
+
+
+def _common_member(vector: Aggregate) -> Value | None:
+    for member in vector.members:
+        if not same_value(member, vector.members[0]):
+            return None
+    return vector.members[0]
 
 
 def _atomic_rule(access: Instruction, layout: DataLayout) -> str:
@@ -178,44 +191,4 @@ def _atomic_rule(access: Instruction, layout: DataLayout) -> str:
     bits = layout.bits(type)
     if type.is_aggregate or bits < 8 or bits & bits - 1:
         return f"an atomic access moves a scalar or a vector whose size in bytes is a power of two, not {type}"
-    return ""
-
-
-def _call_rule(call: Instruction) -> str:
-    operands = call.operands
-    callee = operands[-1]
-    signature = call.subject_type
-    expected = len(signature.fields) - 1
-    if len(operands) - 1 != expected and not (signature.is_variadic and len(operands) > expected):
-        return f"this call has {len(operands) - 1} arguments, but its type is {signature}"
-    for index in range(expected):
-        if operands[index].type is not signature.fields[index + 1]:
-            return f"argument {index + 1} has the type {operands[index].type}, but the call's type is {signature}"
-    if isinstance(callee, InlineAssembly):
-        return _assembly_rule(callee, signature)
-    if not isinstance(callee, Function):
-        return ""
-    if callee.intrinsic:
-        return _intrinsic_call_rule(callee, signature, operands)
-    return f"@{callee.name} is a kernel, which cannot be called" if callee.convention == "amdgpu_kernel" else ""
-
-
-def _intrinsic_call_rule(callee: Function, signature: Type, operands: list[Value]) -> str:
-    if signature is not callee.value_type:
-        return f"@{callee.name} has the type {callee.value_type}, but is called as {signature}"
-    known = find_intrinsic(callee.intrinsic) if len(operands) > 1 else None
-    if known is not None and known.immediates and len(known.patterns) - known.result_count == len(operands) - 1:
-        for index in known.immediates:
-            if not isinstance(operands[index], Constant):
-                return f"argument {index + 1} of @{callee.name} must be a literal"
-    return ""
-
-
-def _assembly_rule(assembly: InlineAssembly, signature: Type) -> str:
-    constraints = [word for word in assembly.constraints.split(",") if word and not word.startswith(("~", "!"))]
-    outputs = len([word for word in constraints if word.startswith("=") and not word.startswith("=*")])
-    result = signature.result
-    results = 0 if result is types.VOID else len(result.fields) if result.kind == Kind.STRUCT else 1
-    if outputs != results or len(constraints) - outputs != len(signature.parameters):
-        return f'the constraints "{assembly.constraints}" do not fit the type {signature}'
     return ""
