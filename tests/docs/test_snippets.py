@@ -11,10 +11,10 @@ from docs.manual import PAGES, ROOT
 from docs.workspace import FILE_NAME, Workspace, commands_of
 
 GENERATED = "targets.md"  # its blocks are lists, which tests/pipeline/test_targets_page.py checks
+INSTALLS = ("installing.md#installing", "installing.md#wheels", "installing.md#extras")  # see test_installing.py
 CHEAP = ("README.md#lanemask", "python.md#lanemaskcompile", "python.md#lanemasklaunch", "commands.md#compile")
 # The commands that a test cannot run, with what covers them.
 NOT_RUN = {
-    r"(LANEMASK_PURE=1 )?(pip install|uv build) ?": "takes minutes and a package index; CI builds and installs",
     r"uv sync|source \.venv/bin/activate": "the tests already run in that environment",
     r"(uv run )?pytest( -m '')?( +#|$)|\.ci/run": "is this suite",
 }
@@ -40,7 +40,7 @@ def walks():
             yield from ((f"{page.name}#{anchor}", blocks) for anchor, blocks in page.sections().items())
 
 
-WALKS = dict(walks())
+WALKS = {name: blocks for name, blocks in walks() if name not in INSTALLS}
 BLOCKS = [block for blocks in WALKS.values() for block in blocks]
 COMMANDS = [command for block in BLOCKS if block.language == "sh" for command in commands_of(block)]
 
