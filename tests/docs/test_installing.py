@@ -9,7 +9,6 @@ import sys
 
 import judges
 import pytest
-
 from docs.manual import PAGES, ROOT
 from docs.workspace import commands_of
 
