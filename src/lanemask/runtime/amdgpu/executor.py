@@ -76,9 +76,8 @@ class Executor:
             return first
         if unlike := [other for other in others if other.mode != first.mode]:
             self._ready[address] = unlike
-        return (
-            first.merge([other for other in others if other.mode == first.mode]) if len(unlike) < len(others) else first
-        )
+        alike = [other for other in others if other.mode == first.mode]
+        return first.merge(alike) if alike else first
 
     def _advance(self, cohort: Cohort) -> None:
         """Run up to a branch, or to where another cohort waits."""
