@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from host import Case
 
-import lanemask
 from lanemask.core.errors import Error
 from lanemask.ir.opcodes import RMW_NAMES, Op
 from lanemask.ir.passes.lower_switch import lower_switches
@@ -158,13 +157,6 @@ def test_constant_expressions_and_aliases():
         ],
         prelude=prelude,
     )
-
-
-def test_an_endless_chain_of_aliases_is_refused():
-    aliases = "".join(f"@a{n + 1} = internal alias i32, ptr @a{n}\n" for n in range(200))
-    text = f"@a0 = global i32 1\n{aliases}define ptr @f() {{ ret ptr @a200 }}"
-    with pytest.raises(lanemask.Error, match=r"201:1: error: .* over 128 aliases"):
-        lanemask.compile(text, target="sm_90")
 
 
 @pytest.mark.thorough

@@ -169,3 +169,8 @@ def test_a_loop_is_kept_rolled_on_request():
 def test_refusals(text, message):
     with pytest.raises(lanemask.Error, match=f"^<input>.*{message}"):
         ptx(text)
+
+
+def test_a_function_that_no_kernel_calls_is_held_to_the_limit_of_local_memory():
+    with pytest.raises(lanemask.Error, match="@f needs 800000 bytes of local memory"):
+        ptx("define void @f() {\n%a = alloca [100000 x i64]\nstore volatile i64 0, ptr %a\nret void }")

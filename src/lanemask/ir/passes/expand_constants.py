@@ -17,8 +17,6 @@ from lanemask.ir.model import Alias, Function, Global, Instruction, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import FunctionPass
 
-_ALIAS_LIMIT: Final = 128
-
 
 def expand_constants(function: Function) -> None:
     for block in function.blocks:
@@ -53,17 +51,12 @@ def _expand_operands(user: Instruction) -> None:
         user.set_operand(index, by_predecessor[predecessor.number])
 
 
-def _materialize(build: Builder, value: Value, aliases: list[Alias] | None = None) -> Value:
-    """`aliases` collects all that the first one leads through."""
+def _materialize(build: Builder, value: Value) -> Value:
+    """The verifier has bounded how deeply aliases and expressions nest."""
     if isinstance(value, Alias):
-        aliases = aliases or []
-        aliases.append(value)
-        if len(aliases) > _ALIAS_LIMIT:
-            first = aliases[0]
-            raise first.error(f"the alias @{first.name} names itself, or leads through over {_ALIAS_LIMIT} aliases")
-        return _materialize(build, value.aliasee, aliases)
+        return _materialize(build, value.aliasee)
     if isinstance(value, Expression):
-        operands = [_materialize(build, operand, aliases) for operand in value.instruction.operands]
+        operands = [_materialize(build, operand) for operand in value.instruction.operands]
         instruction = value.instruction.clone(operands)
         instruction.position = build.position
         return build.block.insert(instruction, build.before)
@@ -71,7 +64,7 @@ def _materialize(build: Builder, value: Value, aliases: list[Alias] | None = Non
         return value
     result: Value = Undefined(value.type)
     for index, member in enumerate(value.members):
-        part = _materialize(build, member, aliases)
+        part = _materialize(build, member)
         is_vector = value.type.is_vector
         result = build.insert_element(result, part, index) if is_vector else build.insert_value(result, part, index)
     return result

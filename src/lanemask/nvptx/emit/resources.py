@@ -32,18 +32,21 @@ def describe_kernels(
             source = function.source
             kernels[source.name] = Kernel(names.of(source), _arguments(source), depths[number], shared)
             _check_limits(source, kernels[source.name])
+    for function in functions:  # also those that only another module calls
+        _check_size(function.source, "local memory", function.frame.size, MAX_LOCAL_BYTES)
     return kernels
 
 
 def _check_limits(source: ir.Function, kernel: Kernel) -> None:
     parameter_bytes = max([0] + [argument.offset + argument.size for argument in kernel.arguments])
-    for what, size, limit in (
-        ("arguments", parameter_bytes, MAX_PARAMETER_BYTES),
-        ("local memory", kernel.scratch, MAX_LOCAL_BYTES),
-        ("shared memory", kernel.lds, MAX_SHARED_BYTES),
-    ):
-        if size > limit:
-            raise source.error(f"@{source.name} needs {size} bytes of {what}, and NVIDIA's GPUs allow {limit}")
+    _check_size(source, "arguments", parameter_bytes, MAX_PARAMETER_BYTES)
+    _check_size(source, "local memory", kernel.scratch, MAX_LOCAL_BYTES)
+    _check_size(source, "shared memory", kernel.lds, MAX_SHARED_BYTES)
+
+
+def _check_size(source: ir.Function, what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise source.error(f"@{source.name} needs {size} bytes of {what}, and NVIDIA's GPUs allow {limit}")
 
 
 def _arguments(kernel: ir.Function) -> list[Argument]:
