@@ -1,11 +1,14 @@
 """Each command as a process: Ctrl-C, closed and full streams, and locales."""
 
 import os
+import pty
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -18,6 +21,7 @@ COMPILERS = [
     "lanemask-opt k.ll -S",
 ]
 OTHERS = ["lanemask run k.ll --launch saxpy.json", "lanemask check k.ll", "lanemask reduce k.ll -o small.ll"]
+FUZZ = "lanemask fuzz --target sm_90 --count 1"
 EVERY = [*COMPILERS, *(pytest.param(line, marks=pytest.mark.thorough) for line in OTHERS)]
 INTERRUPTED = (130, -signal.SIGINT)  # a shell shows both as 130
 
@@ -150,3 +154,24 @@ def test_names_in_any_script_work_in_the_c_locale(utf8_mode):
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": utf8_mode}
     assert ending(start("lanemask compile ядро.ll --target gfx1030 --stats -o 核.o", env=environment)) == (0, "")
     assert "核".encode() in Path("核.o").read_bytes()
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_progress_and_colour_unless_it_declines_colour(no_color):
+    environment = {name: value for name, value in os.environ.items() if "COLOR" not in name} | {"TERM": "xterm"}
+    screen, terminal = pty.openpty()
+    process = start(FUZZ, stderr=terminal, env=environment | ({"NO_COLOR": no_color} if no_color else {}))
+    os.close(terminal)
+    shown = b""
+    with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # which is how a terminal ends
+        while piece := stream.read(4096):
+            shown += piece
+    assert b"\x1b" not in process.communicate(timeout=120)[0]
+    assert b"1/1" in shown
+    assert bool(re.search(rb"\x1b\[(\d+;)*[39]\d[;m]", shown)) == (not no_color)
+
+
+@pytest.mark.thorough
+def test_a_pipe_gets_no_progress():
+    assert ending(start(FUZZ, env=os.environ | {"TERM": "xterm"})) == (0, "")

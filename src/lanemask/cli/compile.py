@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Final
 from lanemask.backends import with_wave_size
 from lanemask.cli.files import LINK, STANDARD_STREAM, protect_inputs, read_text, write_bytes
 from lanemask.cli.options import Option
-from lanemask.core.collector import CollectorPause
 from lanemask.core.errors import Error, Location
 from lanemask.core.program import Kernel
 from lanemask.driver import FP_CONTRACT_MODES, Compilation, free_ir
@@ -98,10 +97,8 @@ def compile_file(options: Namespace | SimpleNamespace, source: str, output: str)
         raise Error(message, Location(output))
     is_mir = source.lower().endswith(".mir")
     try:
-        with CollectorPause():
-            observer = None if format == "mir" else free_ir
-            module = compilation.resume(text) if is_mir else compilation.lower(text, observer)
-            return _code(compilation, module, format), compilation.backend.describe(module) if options.stats else []
+        module = compilation.resume(text) if is_mir else compilation.lower(text, None if format == "mir" else free_ir)
+        return _code(compilation, module, format), compilation.backend.describe(module) if options.stats else []
     except Exception as cause:
         raise compilation.reported(cause, text, is_mir)  # noqa: B904, since it may be `cause` itself
 
