@@ -64,6 +64,10 @@ def test_ctrl_c_is_quiet_while_the_workers_start_and_leaves_none(tmp_path):
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         wait_for(lambda: any(map(handles_interrupts, children.read_text().split())))
+        # A terminal interrupts the parent at the same moment, and then a worker's complaint only sometimes gets out.
+        for worker in filter(handles_interrupts, children.read_text().split()):
+            os.kill(int(worker), signal.SIGINT)
+        wait_for(lambda: (tmp_path / "sm_90.json").exists() or process.poll() is not None)
         os.killpg(process.pid, signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == (b"", 130)  # a worker that lived would hold the pipe open
 
