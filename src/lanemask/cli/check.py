@@ -10,13 +10,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from lanemask.backends import processor_in_triple, with_wave_size
 from lanemask.cli import files
 from lanemask.cli.compile import DISABLE_PASS
-from lanemask.core.errors import Error, Location
+from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, target_of
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
-from lanemask.ir.text.parser import parse_module
 
 if TYPE_CHECKING:
     from lanemask.core.passes import Pass
@@ -39,25 +37,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(reject=parser.error)
 
 
-def add_shared_arguments(parser: ArgumentParser) -> None:
-    """Those that `reduce` has too."""
-    parser.add_argument("--launch", metavar="FILE", help="the launch file (default: invent a small launch)")
-    parser.add_argument("--target", metavar="CPU", help="a processor (default: the launch's, or else the module's)")
-    files.add_link_argument(parser)
-    parser.add_argument("-O", dest="level", choices="0123", default="3", help="-O0 takes the unoptimised pipeline")
-
-
 def execute(options: Namespace) -> int:
     from lanemask.cli.crash import save_command
-    from lanemask.runtime.request import Misfit
     from lanemask.validate.text import closing_lines
 
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     launch_file = read_launch(options, [options.html])
-    try:
+    with misfits_located(launch_file):
         report = _check(options, launch_file)
-    except Misfit as misfit:
-        raise (launch_file.locate(misfit) if launch_file else misfit) from None
     if report.crash is not None:
         save_command(report.crash, options.words, files.INPUTS)
         print(report.crash, file=sys.stderr, flush=True)
@@ -89,33 +76,6 @@ def _check(options: Namespace, launch_file: LaunchFile | None) -> Report:
     if options.llc:
         return check_llvm(subject, launch, options.llc, features, progress=_show)
     return check_passes(subject, launch, _passes(options, subject), emits=not options.only, progress=_show)
-
-
-def read_launch(options: Namespace, outputs: list[str]) -> LaunchFile | None:
-    """The last of the inputs is known only then, so this also keeps `outputs` off them."""
-    from lanemask.runtime.launch_file import LaunchFile
-
-    launch_file = LaunchFile(files.read_text(options.launch), options.launch) if options.launch else None
-    files.protect_inputs([options.input, *options.link, *(launch_file.paths if launch_file else [])], outputs)
-    return launch_file
-
-
-def target_of(options: Namespace, launch_file: LaunchFile | None, text: str, is_mir: bool) -> tuple[str, str]:
-    """The processor and its features."""
-    processor = options.target or (launch_file and launch_file.cpu) or _processor_of(text, options.input, is_mir)
-    return processor, with_wave_size(launch_file.features if launch_file else "", text)
-
-
-def _processor_of(text: str, name: str, is_mir: bool) -> str:
-    from lanemask.mir.text.parser import embedded_ir
-
-    module = parse_module(embedded_ir(text) if is_mir else text, name)
-    for function in module.definitions():
-        if processor := function.attributes.strings.get("target-cpu"):
-            return processor
-    if not module.triple:
-        raise Error("the module names no target: give --target", Location(name))
-    return "sm_90" if module.triple.startswith("nvptx") else processor_in_triple(module.triple) or "gfx1030"
 
 
 def _passes(options: Namespace, subject: Subject) -> list[Pass]:

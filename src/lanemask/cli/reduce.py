@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lanemask.cli import files
-from lanemask.cli.check import add_shared_arguments, read_launch, target_of
+from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, target_of
 from lanemask.core.errors import Error, Location
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     from rich.console import Console
 
-    from lanemask.runtime.request import Misfit
     from lanemask.validate.failures import Compiler
     from lanemask.validate.launches import from_file
     from lanemask.validate.reduce.reducer import Reducer
@@ -46,10 +45,8 @@ def execute(options: Namespace) -> int:
     target, features = target_of(options, launch_file, text, False)
     compiler = Compiler(target, features, options.level != "0", options.llc)
     launch = from_file(launch_file) if launch_file else None
-    try:
+    with misfits_located(launch_file):
         reducer = Reducer(compiler, compiler.subject(text, options.input, options.link), launch)
-    except Misfit as misfit:
-        raise (launch_file.locate(misfit) if launch_file else misfit) from None
     original, failure = reducer.size, reducer.failure
     print(f"{failure.culprit} fails: {failure.symptom}", flush=True)
     try:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import lanemask
 from lanemask.cli import files
+from lanemask.cli.launching import misfits_located
 from lanemask.core.errors import Error, Location
 
 if TYPE_CHECKING:
@@ -46,7 +47,6 @@ def execute(options: Namespace) -> int:
     from lanemask.runtime.archives import as_archive
     from lanemask.runtime.attended import run_attended
     from lanemask.runtime.launch_file import LaunchFile
-    from lanemask.runtime.request import Misfit
     from lanemask.runtime.verdicts import judge
 
     if (options.stats or options.profile) and options.device != "emulator":
@@ -56,12 +56,10 @@ def execute(options: Namespace) -> int:
     launch = LaunchFile(files.read_text(options.launch), options.launch)
     files.protect_inputs([options.program, *launch.paths, *options.link], [options.save, options.stats])
     request = replace(launch.request, max_steps=options.max_steps or launch.request.max_steps, output=sys.stdout)
-    try:
+    with misfits_located(launch):
         program = _load(options.program, launch, options.interpret, options.link)
         with lanemask.profile() if options.profile else nullcontext() as profile:
             stats = run_attended(program, request, options.device)
-    except Misfit as misfit:
-        raise launch.locate(misfit) from None
     verdicts = [judge(name, array, launch.expectations[name]) for name, array in launch.arrays.items()]
     for verdict in verdicts:
         print(verdict.text)

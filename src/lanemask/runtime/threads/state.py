@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Final
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from lanemask.runtime.dispatch import Dispatch, Extent
 from lanemask.runtime.faults import LaneFault
 from lanemask.runtime.floats import Array
+from lanemask.runtime.lazy import lazy
 from lanemask.runtime.memory import GlobalMemory, Indices
 from lanemask.runtime.regions import PrivateMemory, SharedMemory
 from lanemask.runtime.threads.in_flight import InFlight
@@ -143,11 +143,11 @@ class Lanes:
     def clock(self) -> Array:
         return np.asarray(self.batch.steps[self.batch.warp[self.index]])
 
-    @cached_property
+    @lazy
     def warps(self) -> Indices:
         return np.bincount(self.batch.warp[self.index]).nonzero()[0]
 
-    @cached_property
+    @lazy
     def warp_masks(self) -> Array:
         """For each of `warps`, which of its lanes these are."""
         starts = self.batch.warp[self.index].searchsorted(self.warps)
