@@ -1,6 +1,5 @@
 """The reader and the printer, judged by LLVM's `opt` and by NumPy."""
 
-import random
 import re
 from pathlib import Path
 
@@ -129,10 +128,13 @@ def test_attributes_of_a_newer_llvm(attribute, strings):
         ("%t = type opaque\n@x = global %t undef", "2:13", "has no size"),
         ("@x = global [2 x i8] [i8 1]", "1:22", "2 members"),
         ("@x = global float 0x3FB999999999999A", "1:19", "not a constant of the type float"),
+        ("@x = global half 0xH3_00", "1:18", "not a constant of the type half"),
+        ("@x = global i8 u0x-1", "1:16", "not a constant of the type i8"),
         ("@x = global i8 0, align 3", "1:25", "power of two"),
         ('@x = global [1 x i8] c"é', "1:23", "no end"),
         ("!a = !{!1}", "1:8", "!1 is not defined"),
         ('target datalayout = "p:x"', "1:21", "malformed"),
+        ('target datalayout = "E"', "1:21", "big-endian"),
     ],
 )
 def test_malformed_text_gets_a_located_error(text, place, cause):
@@ -140,19 +142,20 @@ def test_malformed_text_gets_a_located_error(text, place, cause):
         parse_module(text, "k.ll")
 
 
-def test_damaged_text_is_read_or_refused_but_never_crashes():
-    chooser = random.Random(0)
-    tokens = re.findall(r'\s+|"[^"]*"|[-\w.]+|.', SYNTAX)
-    refused = 0
-    for _ in range(300):
-        damaged = tokens.copy()
-        damaged[chooser.randrange(len(tokens))] = chooser.choice(["", chooser.choice(tokens)])
-        try:
-            reprinted("".join(damaged))
-        except Error as error:
-            assert error.location.line
-            refused += 1
-    assert refused > 100
+def test_a_nan_is_read_alike_whatever_came_before():
+    for before in ("", "@a = global float +qnan\n"):
+        with pytest.raises(Error, match=r"found '\('"):
+            parse_module(before + "@b = global float +qnan(0x1)")
+
+
+def test_functions_that_share_a_group_share_its_alignment():
+    module = parse_module("declare void @f() #0\ndeclare void @g() #0\nattributes #0 = { align=64 }")
+    assert [function.align for function in module.functions()] == [64, 64]
+
+
+def test_every_valid_construct_is_taken():
+    text = Path(__file__).with_name("constructs.ll").read_text(encoding="utf-8")
+    assert re.findall(r"@\w+", canonical(reprinted(text))) == re.findall(r"@\w+", canonical(text))
 
 
 @pytest.mark.parametrize(

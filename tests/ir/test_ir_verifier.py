@@ -6,6 +6,7 @@ import judges
 import pytest
 
 from lanemask import Error
+from lanemask.ir.checks.attributes import USES
 from lanemask.ir.text.parser import parse_module
 from lanemask.ir.verifier import verify_module
 
@@ -58,6 +59,49 @@ BODIES = {
     "br label %a; a:; phi i32 [ 0, %entry ], [ 0, %a ]": "one value for each edge",
     "br i1 true, label %a, label %a; a:; phi i32 [ 0, %entry ], [ 1, %entry ]": "different values",
     "br label %a; a:; fence acquire; phi i32 [ 0, %entry ]": "come first",
+    "br i1 true, label %a, label %a; a:; phi i8 [ undef, %entry ], [ poison, %entry ]": "different values",
+    "br i1 true, label %a, label %a; a:; phi <1 x i8> [ <i8 1>, %entry ], [ <i8 2>, %entry ]": "different values",
+    "%3 = add i32 1, 1; %2 = add i32 1, 1": "numbers must rise",
+    "select nnan i1 true, i32 1, i32 2": "fast-math flags",
+    "select i1 true, token none, token none": "cannot give a token",
+    "getelementptr { i8, i8 }, ptr %p, i32 0, <2 x i32> <i32 0, i32 1>": "names a field",
+    "shufflevector <2 x i8> %v, <2 x i8> %v, <1 x i32> <i32 ptrtoint (ptr @f to i32)>": "constant vector of i32",
+    "load atomic i32, ptr %p acquire": "must state its alignment",
+    "alloca i8, i32 1, i32 2": "expected 'align'",
+    "call void %p(metadata !{})": "only an intrinsic",
+    "call amdgpu_ps void %p()": "cannot be called",
+    "musttail call void %p()": "convention and the type",
+    "musttail call void @f(i32 %i, float %f, ptr %p, <2 x i8> %v); fence acquire": "must follow a musttail",
+    "call void %p(i32 nonnull %i)": "nonnull does not fit",
+    "call noundef void %p()": "noundef does not fit",
+    "call void @llvm.va_start.p0(ptr %p)": "only a variadic",
+    "call i8 @llvm.bswap.i8(i8 1)": "cannot have the type",
+    "call i1 @llvm.scmp.i1.i32(i32 1, i32 2)": "cannot have the type",
+    "call i8 @llvm.is.fpclass.f32(float %f, i32 1)": "cannot have the type",
+    "call ptr @llvm.ptrmask.p0.i32(ptr %p, i32 %i)": "cannot have the type",
+    "call <2 x i8> @llvm.masked.load(ptr %p, <3 x i1> poison, <2 x i8> %v)": "cannot have the type",
+    "call <4 x i8> @llvm.vector.interleave2(<2 x i8> %v, <2 x i1> poison)": "cannot have the type",
+    "call i1 @llvm.is.fpclass.f32(float %f, i32 1024)": "from 0 to 1023",
+    "call void @llvm.prefetch.p0(ptr %p, i32 0, i32 4, i32 0)": "from 0 to 3",
+    "call <1 x i8> @llvm.vector.extract(<2 x i8> %v, i64 2)": "has no part",
+    'call i32 asm "", "r,=r"(i32 1)': "out of place",
+    'call void asm "", "~{memory},r"(i32 1)': "out of place",
+    'call i32 asm "", "=r,1"(i32 1)': "malformed",
+    'call void asm "", "{r0"(i32 1)': "malformed",
+    'call { i32 } asm "", "=r"()': "do not fit",
+    'call void asm "", "*m"(ptr %p)': "elementtype",
+    "add i32 1, 1, !range !{i32 0, i32 4}": "for a load or a call",
+    "load i32, ptr %p, !range !{i8 0, i8 4}": "pairs of integers of the type i32",
+    "load i32, ptr %p, !range !{i32 4, i32 4}": "not empty",
+    "load i32, ptr %p, !range !{i32 0, i32 4, i32 4, i32 9}": "apart from each other",
+    "load i32, ptr %p, !range !{i32 0, i32 4, i32 9, i32 2}": "apart from each other",
+    "load i32, ptr %p, !noalias.addrspace !{i32 5}": "pairs of integers",
+    "load i32, ptr %p, !nonnull !{}": "load of a pointer",
+    "load ptr, ptr %p, !align !{i64 3}": "power of two",
+    "load ptr, ptr %p, !dereferenceable !{i32 4}": "one i64",
+    "fdiv float %f, %f, !fpmath !{float -1.0}": "positive float",
+    "add i32 1, 1, !fpmath !{float 1.0}": "result of floats",
+    "fence acquire, !tag !{i32 %i}": "a function's value",
 }
 MODULES = {
     "declare internal void @f()": "has no body",
@@ -69,6 +113,60 @@ MODULES = {
     "declare void @llvm.assume(i1) define void @f() { call void @llvm.assume(i8 0) ret void }": "is called as",
     "@a = alias i8, ptr @b\n@b = alias i8, ptr @a": "leads back",
     "@a = global i8 0, comdat($c)": "not defined",
+    "$c = comdat any\n$c = comdat any": "defined twice",
+    "$c = comdat any\ndeclare void @f() comdat($c)": "cannot be in a comdat",
+    "@a = weak private global i8 0": "expected 'global'",
+    "@a = private hidden global i8 0": "cannot be hidden",
+    "@a = dllimport global i8 0": "cannot be dllimport",
+    "@a = internal dllexport global i8 0": "cannot be dllexport",
+    "@a = common global [1 x i8] [i8 1]": "starts as zero",
+    "@a = appending global i8 0": "must be an array",
+    "@a = external global token": "no variable",
+    "@a = external global i8, !absolute_symbol !{i64 4}": "pairs of integers",
+    '@"a\\00" = global i8 0': "null character",
+    "@a = global ptr @llvm.trap\ndeclare void @llvm.trap()": "can only be called",
+    "@llvm.used = global [0 x ptr] []": "must be appending",
+    "@llvm.used = appending global [1 x ptr] [ptr null]": "addresses of symbols",
+    "@llvm.global_ctors = appending global [1 x i32] [i32 0]": "must be an array of",
+    "@a = external global i8\n@b = alias i8, ptr @a": "point to a definition",
+    "@a = global i8 0\n@b = weak alias i8, ptr @a\n@c = alias i8, ptr @b": "an alias that is weak",
+    "@a = global i8 0\n@b = common alias i8, ptr @a": "only a variable",
+    "define extern_weak void @f() { ret void }": "cannot be extern_weak",
+    "declare amdgpu_kernal void @f()": "expected a type",
+    "declare ptx_kernel void @f(...)": "cannot be variadic",
+    "declare amdgpu_kernel void @f(ptr byval(i8))": "byval or sret",
+    'target datalayout = "A5"\ndeclare amdgpu_kernel void @f(ptr addrspace(5) byref(i8))': "point to the stack",
+    "declare void @f(i8 immarg)": "of an intrinsic",
+    "declare void @f() builtin": "for a call",
+    "declare void @f(i8 signext zeroext)": "exclude each other",
+    "declare void @f(ptr byval(i8) sret(i8))": "exclude each other",
+    "declare void @f() noinline #0\nattributes #0 = { alwaysinline }": "exclude each other",
+    "declare void @f() optnone": "needs noinline",
+    "declare void @f(ptr sret(i8), ptr sret(i8))": "only one parameter",
+    "declare i8 @f(ptr sret(i8))": "returns void",
+    "declare i8 @f(i16 returned)": "type of the result",
+    "%t = type opaque\ndeclare void @f(ptr byval(%t))": "has no size",
+    "declare void @f(i8 range(i32 0, 4))": "range does not fit",
+    "declare void @f(i8 range(i8 0, 256))": "malformed",
+    "declare void @f(i8 range(i8 3, 3))": "malformed",
+    "declare void @f(ptr captures(all))": "malformed",
+    "declare void @f(ptr initializes((4, 8), (0, 2)))": "malformed",
+    "declare void @f(ptr dereferenceable(0))": "cannot be 0",
+    "declare void @f(float nofpclass(big))": "malformed",
+    "declare void @f() memory(argmem: read, none)": "malformed",
+    "declare void @f() uwtable(late)": "malformed",
+    'declare void @f() "denormal-fp-math"="flush"': "cannot be",
+    'declare void @f() "no-nans-fp-math"="yes"': "cannot be",
+    'declare void @f()\ntarget datalayout = "e"': "before everything else",
+    'target datalayout = "e-i32:24"': "malformed entry 'i32:24'",
+    'target datalayout = "p:32:32:32:64"': "malformed entry",
+    'target datalayout = "e--i64:64"': "malformed entry",
+    'target datalayout = "amdgcn-amd-amdhsa"': "malformed entry 'amdgcn'",
+    '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"a"}': "a behaviour, a name and a value",
+    '!llvm.module.flags = !{!0}\n!0 = !{i32 9, !"a", i32 0}': "from 1 to 8",
+    '!llvm.module.flags = !{!0}\n!0 = !{i32 7, !"a", !"b"}': "must be an integer",
+    '!llvm.module.flags = !{!0, !0}\n!0 = !{i32 1, !"a", i32 0}': "given twice",
+    "!0 = !DILocation(line: 1, line: 2)": "given twice",
 }
 
 
@@ -82,9 +180,8 @@ CASES = {function_of(body): cause for body, cause in BODIES.items()} | MODULES
 
 @pytest.mark.parametrize(("text", "cause"), CASES.items(), ids=[*BODIES, *MODULES])
 def test_a_broken_rule_is_named_and_located(text, cause):
-    module = parse_module(text, "k.ll")
     with pytest.raises(Error, match=rf"^k.ll:\d+:\d+: error: .*{cause}"):
-        verify_module(module)
+        verify_module(parse_module(text, "k.ll"))
 
 
 def test_llvm_rejects_them_too():
@@ -93,3 +190,43 @@ def test_llvm_rejects_them_too():
         text for text in CASES if not subprocess.run(command, input=text.encode(), capture_output=True).returncode
     ]
     assert accepted == []
+
+
+ARGUMENTS = {
+    **dict.fromkeys(["alignstack", "dereferenceable", "dereferenceable_or_null"], "(4)"),
+    **dict.fromkeys(["byval", "byref", "sret", "inalloca", "preallocated", "elementtype"], "(i8)"),
+    "align": " 4",
+    "allockind": '("alloc")',
+    "allocsize": "(0)",
+    "captures": "(none)",
+    "memory": "(none)",
+    "initializes": "((0, 4))",
+    "nofpclass": "(nan)",
+    "range": "(i32 0, 4)",
+    "vscale_range": "(1, 2)",
+}
+NEWER_THAN_LLVM_22 = ("denormal_fpenv", "flatten", "nooutline")
+
+
+def accepts(read, refusal, text):
+    try:
+        read(text)
+    except refusal:
+        return False
+    return True
+
+
+def test_each_attribute_stands_where_llvm_lets_it():
+    llvm = pytest.importorskip("llvmlite.binding")
+    if llvm.llvm_version_info[0] != 22:
+        pytest.skip("needs an llvmlite with LLVM 22")
+    texts = []
+    for keyword in USES.keys() - NEWER_THAN_LLVM_22:
+        spelled = keyword + ARGUMENTS.get(keyword, "")
+        texts.append(f"declare void @f(i32) unnamed_addr {spelled}")
+        for type in ("i32", "ptr", "<2 x i32>", "<2 x ptr>", "[2 x float]"):
+            texts += [f"declare void @f({type} {spelled})", f"declare {spelled} {type} @f()"]
+    ours = {text for text in texts if accepts(lambda text: verify_module(parse_module(text)), Error, text)}
+    assert ours == {
+        text for text in texts if accepts(lambda text: llvm.parse_assembly(text).verify(), RuntimeError, text)
+    }

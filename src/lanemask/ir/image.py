@@ -56,6 +56,8 @@ class Evaluator:
             raise self._unsupported(OPCODE_NAMES[opcode])
         elif isinstance(value, int):
             return value & (1 << self._layout.bits(expression.operands[0].type)) - 1
+        elif opcode == Op.INTTOPTR and expression.operands[0].type.bits < self._layout.bits(expression.type):
+            raise self._unsupported(f"widening a part of the address of @{value.symbol.name}")
         return value
 
     def _offset(self, pointer: Instruction) -> int:

@@ -13,6 +13,8 @@ SYNONYM_LIMIT: Final = 256  # characters, of a type that has a name and is no st
 ATTRIBUTE_LIMIT: Final = 1024  # strings in a group, which each use may copy
 ALIAS_LIMIT: Final = 256  # aliases and constants that an alias leads through
 IMAGE_LIMIT: Final = 1 << 26  # bytes, of an initialiser
+ALL_IMAGES_LIMIT: Final = 1 << 30  # bytes, of those of a module
+VARIABLE_LIMIT: Final = 1 << 32  # bytes, of one that is defined
 VALUE_LIMIT: Final = 1 << 14  # scalars, of which a wide one counts once for each 64 bits
 ALIGNMENT_LIMIT: Final = 1 << 24  # bytes, of a variable or a function
 

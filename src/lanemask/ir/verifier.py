@@ -8,8 +8,8 @@ from lanemask.ir import types
 from lanemask.ir.checks.instructions import broken_rule
 from lanemask.ir.checks.metadata import attachments_problem, module_flags_problem
 from lanemask.ir.checks.symbols import constant_problem, symbol_problem
-from lanemask.ir.constants import Constant, InlineAssembly, same_value
-from lanemask.ir.limits import copy_problem, size_problem
+from lanemask.ir.constants import Aggregate, Constant, InlineAssembly, same_value
+from lanemask.ir.limits import ALL_IMAGES_LIMIT, IMAGE_LIMIT, size_problem
 from lanemask.ir.model import NO_METADATA, Argument, Block, Function, Instruction, Module, Value
 from lanemask.ir.opcodes import Op, is_terminator
 from lanemask.ir.types import Kind
@@ -22,6 +22,7 @@ def verify_module(module: Module) -> None:
             raise symbol.error(problem)
         if isinstance(symbol, Function) and symbol.blocks:
             verify_function(symbol)
+    _verify_initializers(module)
     problem = module_flags_problem(module)
     if problem:
         raise module.source.error(module.source.text.find("!llvm.module.flags"), problem)
@@ -31,14 +32,20 @@ def verify_function(function: Function) -> None:
     blocks = function.blocks
     if blocks[0].predecessors:
         raise blocks[0].predecessors[0].terminator.error("nothing may branch to the entry block")
-    for argument in function.arguments:
-        problem = size_problem(argument.type) or copy_problem(argument.attributes)
-        if problem:
-            raise function.error(problem)
     function.number_values()
     dominators = function.graph().dominators() if len(blocks) > 1 else None
     for block in blocks:
         _verify_block(block, dominators)
+
+
+def _verify_initializers(module: Module) -> None:
+    """A few words can stand for megabytes of zeros, so the sum is limited before any is laid out."""
+    total = 0
+    for variable in module.variables():
+        if isinstance(variable.initializer, Aggregate):
+            total += min(module.layout.size(variable.value_type), IMAGE_LIMIT)
+            if total > ALL_IMAGES_LIMIT:
+                raise variable.error(f"the initialisers so far have {total} bytes, and the limit is {ALL_IMAGES_LIMIT}")
 
 
 def _verify_block(block: Block, dominators: DominatorTree | None) -> None:

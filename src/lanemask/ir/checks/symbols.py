@@ -7,10 +7,11 @@ from lanemask.ir.checks.instructions import broken_rule
 from lanemask.ir.checks.intrinsics import signature_problem
 from lanemask.ir.checks.metadata import ranges_problem
 from lanemask.ir.constants import Aggregate, Bytes, Constant, Expression, Zeros
-from lanemask.ir.limits import ALIAS_LIMIT, ALIGNMENT_LIMIT
+from lanemask.ir.limits import ALIAS_LIMIT, ALIGNMENT_LIMIT, VARIABLE_LIMIT, copy_problem, size_problem
 from lanemask.ir.model import Alias, Function, Global, Module, Value, Variable
 from lanemask.ir.opcodes import Op
 from lanemask.ir.references import references
+from lanemask.ir.target import Space
 from lanemask.ir.types import Kind
 
 _INTERPOSABLE: Final = ("weak", "linkonce", "common", "extern_weak")
@@ -88,6 +89,9 @@ def _prototype_problem(function: Function) -> str:
         attributes = argument.attributes
         if "immarg" in attributes.keywords or "elementtype" in attributes.types:
             return "only a parameter of an intrinsic can be immarg or have an elementtype"
+        problem = (size_problem(argument.type) if function.blocks else "") or copy_problem(attributes)
+        if problem:
+            return problem
         if is_entry and attributes.types:
             if attributes.has("sret") or (attributes.has("byval") and convention != "spir_kernel"):
                 return f"@{function.name} is {convention}, so no parameter can be byval or sret"
@@ -109,6 +113,9 @@ def _variable_problem(variable: Variable) -> str:
         return ""
     if initializer.type is not type:
         return f"the initializer of @{name} must be a {type}"
+    size = variable.module.layout.size(type)
+    if size > VARIABLE_LIMIT and variable.type.address_space != Space.SHARED:  # there, each target has its own limit
+        return f"@{name} has {size} bytes, and the limit is {VARIABLE_LIMIT}"
     if variable.linkage == "common" and (variable.is_constant or not _is_zero(initializer)):
         return f"@{name} is common, so it must be a global that starts as zero"
     if variable.linkage == "appending" and type.kind != Kind.ARRAY:
