@@ -63,7 +63,7 @@ _RIVALS_ON_A_FUNCTION: Final[dict[str, tuple[str, ...]]] = {
     "optdebug": ("optsize", "minsize"),
     "sanitize_realtime": ("sanitize_realtime_blocking",),
 }
-_ON_ONE_PARAMETER: Final = ("sret", "returned", "nest", "swiftself", "swiftasync", "swifterror", "inalloca")
+_ON_ONE_PARAMETER: Final = frozenset(["sret", "returned", "nest", "swiftself", "swiftasync", "swifterror", "inalloca"])
 _SWITCHES: Final = (
     "less-precise-fpmad",
     "no-infs-fp-math",
@@ -76,6 +76,7 @@ _SWITCHES: Final = (
 )
 _COUNTS: Final = ("patchable-function-entry", "patchable-function-prefix", "warn-stack-size")
 _FRAME_POINTERS: Final = ("all", "non-leaf", "non-leaf-no-reserve", "none", "reserved")
+_CHECKED_STRINGS: Final = frozenset([*_SWITCHES, *_COUNTS, "denormal-fp-math", "denormal-fp-math-f32", "frame-pointer"])
 _DENORMAL_MODES: Final = ("", "ieee", "preserve-sign", "positive-zero", "dynamic")
 
 
@@ -96,7 +97,7 @@ def function_attributes_problem(attributes: Attributes) -> str:
     if "optnone" in attributes.keywords and "noinline" not in attributes.keywords:
         return "the attribute optnone needs noinline"
     for key, value in attributes.strings.items():
-        if not _is_value_of(key, value):
+        if key in _CHECKED_STRINGS and not _is_value_of(key, value):
             return f'the attribute "{key}" cannot be "{value[:40]}"'
     return _rivalry(attributes, _RIVALS_ON_A_FUNCTION)
 
@@ -153,7 +154,7 @@ def _is_value_of(key: str, value: str) -> bool:
         return value in ("", "true", "false")
     if key in _COUNTS:
         return is_made_of(value, DIGITS)
-    if key == "denormal-fp-math" or key == "denormal-fp-math-f32":
-        of_results, _, of_inputs = value.partition(",")
-        return of_results in _DENORMAL_MODES and of_inputs in _DENORMAL_MODES
-    return key != "frame-pointer" or value in _FRAME_POINTERS
+    if key == "frame-pointer":
+        return value in _FRAME_POINTERS
+    of_results, _, of_inputs = value.partition(",")
+    return of_results in _DENORMAL_MODES and of_inputs in _DENORMAL_MODES

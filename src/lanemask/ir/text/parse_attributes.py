@@ -19,6 +19,7 @@ from lanemask.ir.types import Type
 
 _TYPED: Final = ("byval", "byref", "sret", "inalloca", "preallocated", "elementtype")
 _NUMERIC: Final = ("align", "alignstack", "dereferenceable", "dereferenceable_or_null")
+_MORE_THAN_A_WORD: Final = frozenset([*_TYPED, *_NUMERIC, *NEEDING_ARGUMENTS, *ALLOWING_ARGUMENTS, "nocapture"])
 _PLACE_NAMES: Final = {Use.FUNCTION: "a function", Use.PARAMETER: "a parameter", Use.RESULT: "a result"}
 _ONLY_NOUNDEF: Final = Attributes({"noundef": ""}, {}, {})  # most of clang's arguments share it
 _GPU_CONVENTIONS: Final = frozenset(
@@ -171,7 +172,9 @@ def _read_attribute(reader: Reader, attributes: Attributes, place: int) -> None:
     if not USES[key] & place:
         raise reader.error(f"the attribute {key} does not apply to {_PLACE_NAMES[place]}")
     reader.advance()
-    if key in _NUMERIC:
+    if key not in _MORE_THAN_A_WORD:
+        attributes.keywords[key] = ""
+    elif key in _NUMERIC:
         attributes.keywords[key] = str(_read_number(reader, key))
     elif key in _TYPED:
         reader.expect(Token.OPEN)

@@ -47,7 +47,11 @@ _RECENT: Final = [NO_WORD] * _SLOT_COUNT
 def find_word(text: str, codes: bytes, start: int, end: int, key: int) -> Word:
     """That at `text[start:end]`."""
     word = _RECENT[key % _SLOT_COUNT]
-    if word.key != key or word.length != end - start or not _has_head(word, codes, start):
+    if (
+        word.key != key
+        or word.length != end - start
+        or (word.length > KEY_LENGTH and not _has_head(word, codes, start))
+    ):
         head = codes[start : end - KEY_LENGTH] if end - start > KEY_LENGTH else b""
         word = _RECENT[key % _SLOT_COUNT] = Word(text[start:end], key, head)
     return word
