@@ -56,17 +56,22 @@ def vector_address(select: Selector, access: Instruction) -> Address:
 
 
 def scalar_address(select: Selector, pointer: Value, skipped: int) -> Address:
-    """For the bytes from `skipped` on, at a pointer that is in SGPRs."""
+    """For the bytes from `skipped` on, at a pointer that is in SGPRs.
+
+    The scalar unit drops the two lowest bits of each term before it adds them, so each must be aligned by itself.
+    """
     base, constant = split_constant(pointer)
     if isinstance(base, Instruction) and base.intrinsic == "llvm.amdgcn.implicitarg.ptr" and select.source.is_kernel:
         start, constant = select.inputs[Input.KERNARG_POINTER], constant + select.implicit_argument_offset
     else:
         start = widened_pointer(select, base)
-    offset, rest = _fit(select, Unit.SMEM, constant + skipped)
+    constant += skipped
+    offset, rest = (0, constant) if constant % 4 else _fit(select, Unit.SMEM, constant)
     indexing = produced_by(base, Op.GEP)
     if indexing is not None and not rest and len(select.parts(base)) == 2:
         table, index = indexing.operands
-        if pairs.fits_unsigned(select, index) and not any_in_vgpr(select.parts(table) + select.parts(index)):
+        is_offset = pairs.fits_unsigned(select, index) and select.known.alignment(index) >= 4
+        if is_offset and not any_in_vgpr(select.parts(table) + select.parts(index)):
             operands = {"sbase": select.sgprs(select.parts(table)), "soffset": select.to_sgpr(select.part(index))}
             return Address(Unit.SMEM, "S_", "_SGPR_IMM", {**operands, "offset": immediate(offset)})
     parts = pairs.add(select, start, pairs.constant_pair(rest))

@@ -251,7 +251,8 @@ def _split_offset(select: Selector, offset: Value, start: int, unit: int) -> tup
     addend = None if sum is None else sum.operands[1]
     if sum is not None and isinstance(addend, Constant) and select.target.fits_offset(unit, addend.bits + start):
         base = sum.operands[0]
-        if sum.flags & Flag.NUW or select.known.is_non_negative(base):
+        loses_carry = unit == Unit.SMEM and addend.bits % 4 != 0  # see `scalar_address`
+        if not loses_carry and (sum.flags & Flag.NUW or select.known.is_non_negative(base)):
             return select.part(base), addend.bits + start
     part = select.part(offset)
     if not part.is_immediate:
