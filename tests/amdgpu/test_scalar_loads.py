@@ -52,3 +52,15 @@ def test_only_whole_words_leave_the_offset_of_a_buffer_load(addend, field):
   %offset = add nuw i32 %n, {addend}
   %r = call i32 @llvm.amdgcn.s.buffer.load.i32(<4 x i32> %buffer, i32 %offset, i32 0)"""
     assert scalar_loads(kernel(body), "gfx1100")[-1].named("offset").value == field
+
+
+@pytest.mark.parametrize(("features", "align", "overlaps"), [("", 4, False), ("", 16, True), ("-xnack", 4, True)])
+def test_a_load_that_may_be_replayed_halfway_keeps_its_address(features, align, overlaps):
+    text = f"""
+define void @f(ptr addrspace(4) inreg %table, ptr addrspace(1) %out) {{
+  %r = load <4 x i32>, ptr addrspace(4) %table, align {align}
+  store <4 x i32> %r, ptr addrspace(1) %out
+  ret void
+}}"""
+    (load,) = scalar_loads(text, "gfx942", features)
+    assert load.result.overlaps(load.named("sbase").register) == overlaps
