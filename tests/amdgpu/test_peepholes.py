@@ -214,3 +214,22 @@ def test_random_bit_expressions_keep_their_values(seed):
         }}"""
     harness.run_kernel(text, [words, *map(int, signed(scalars))], block=32)
     np.testing.assert_array_equal(words, expected)
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "gfx942"])
+@pytest.mark.parametrize(("low", "high"), [(1, 1), (0, 3)])
+def test_a_dot_product_takes_a_pair_of_constants(target, low, high):
+    """gfx942 has no `op_sel` there, which would let an inline constant serve."""
+    text = f"""
+define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+  %lane = call i32 @LANE()
+  %at = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  %pair = load <2 x i16>, ptr addrspace(1) %at
+  %r = call i32 @llvm.amdgcn.sdot2(<2 x i16> %pair, <2 x i16> <i16 {low}, i16 {high}>, i32 0, i1 false)
+  store i32 %r, ptr addrspace(1) %at
+  ret void
+}}"""
+    pairs = np.arange(-64, 64, dtype=np.int16).reshape(64, 2)
+    words = pairs.view(np.int32).ravel().copy()
+    harness.run_kernel(text, [words], target)
+    np.testing.assert_array_equal(words, pairs @ [low, high])

@@ -36,9 +36,9 @@ def hardware_rule(target: Subtarget, opcode: GcnOpcode, operands: list[Operand])
         return _dpp_rule(target, opcode, named)
     if opcode.base in _COUNTED_WAITS and target.generation >= 11 and named["sdst"].register is not registers.NULL:
         return f"{target.chip.name} cannot add a register to the count of a wait"
-    if opcode.base.startswith("V_DOT2_") and "op_sel_hi" in named and target.has(Feature.GFX940_INSTRUCTIONS):
+    if "op_sel_hi" in named and not target.selects_halves(opcode):
         selectors = [named[f"src{index}_modifiers"].value for index in range(3)]
-        if any(bits & (Modifier.OP_SEL | Modifier.OP_SEL_HIGH) != Modifier.OP_SEL_HIGH for bits in selectors):
+        if any(bits & Modifier.HALF_SELECTORS != Modifier.OP_SEL_HIGH for bits in selectors):
             return f"{target.chip.name} cannot select the halves of a dot product's sources"
     return ""
 

@@ -178,6 +178,10 @@ class Subtarget(MachineTarget):
         """How many different SGPRs and literals a vector instruction may read, an implicit `vcc` included."""
         return 1 if self.generation < 10 or opcode.has(Fact.ONE_SCALAR_SOURCE) else 2
 
+    def selects_halves(self, opcode: GcnOpcode) -> bool:
+        """Whether `op_sel` may choose the halves of a packed operation's sources."""
+        return not (opcode.has(Fact.DOT_PRODUCT) and Feature.GFX940_INSTRUCTIONS in self.features)
+
     def is_inline_constant(self, value: int, type: int) -> bool:
         """Whether an operand of this `ValueType` holds `value` at no cost."""
         if type == ValueType.MASK:

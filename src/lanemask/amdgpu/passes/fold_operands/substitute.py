@@ -135,7 +135,7 @@ def _prepare_halves(target: Subtarget, opcode: GcnOpcode, slot: GcnSlot, index: 
         is_mixed = opcode.format == Format.VOP3P  # the modifiers say whether the source is a half or a float
         return value == 0 or not (is_mixed or modifiers & Modifier.OP_SEL)
     is_packed = opcode.format == Format.VOP3P and (slot.type == ValueType.V2F16 or slot.type == ValueType.V2I16)
-    if not is_packed or target.is_inline_constant(value, slot.type):
+    if not is_packed or target.is_inline_constant(value, slot.type) or not target.selects_halves(opcode):
         return True
     low = value >> (16 if modifiers & Modifier.OP_SEL else 0) & 0xFFFF
     high = value >> (16 if modifiers & Modifier.OP_SEL_HIGH else 0) & 0xFFFF
