@@ -184,6 +184,12 @@ def test_a_broken_rule_is_named_and_located(text, cause):
         verify_module(parse_module(text, "k.ll"))
 
 
+def test_an_exponent_has_the_shape_of_its_base():
+    """LLVM's verifier overlooks this rule of its manual."""
+    with pytest.raises(Error, match="cannot have the type"):
+        verify_module(parse_module(function_of("call <5 x float> @llvm.ldexp(<5 x float> poison, <2 x i8> %v)")))
+
+
 def test_llvm_rejects_them_too():
     command = [judges.llvm("llvm-as"), "-disable-output"]
     accepted = [

@@ -71,6 +71,8 @@ def _overloads_agree(intrinsic: Function) -> bool:
         return _vectors_agree(name, signature)
     if name.startswith("llvm.masked."):
         return _mask_agrees(name, signature)
+    if name == "llvm.ldexp" or name == "llvm.powi":
+        return not signature.fields[2].is_vector or signature.fields[2].count == result.count
     if name == "llvm.bswap":
         return result.scalar.bits % 16 == 0
     if name == "llvm.stepvector":
