@@ -22,6 +22,7 @@ NOT_RUN = {
 STAND_INS = {
     r"^uv run (--no-editable )?": "",
     r"--count \d+": "--count 4",
+    r"^PYTHONPATH=tests ": "PYTHONPATH=tests:$PYTHONPATH ",
     r"^lanemask (?=run .*--device cuda)": f"python {Path(__file__).parent / 'mock_gpu.py'} ",
     r"^chromium ": "chromium --user-data-dir=profile --disable-background-networking "
     + "--no-sandbox " * (os.geteuid() == 0),

@@ -40,7 +40,9 @@ class Workspace:
         shutil.copy(ROOT / "pyproject.toml", folder)
         (folder / "docs").mkdir()
         (folder / "tests").mkdir()
-        (folder / "tests/corpus").symlink_to(ROOT / "tests/corpus")
+        for path in (ROOT / "tests").iterdir():
+            if path.name != "lit":  # to which a how-to adds a file
+                (folder / "tests" / path.name).symlink_to(path)
 
     def copy_the_source(self):
         """From here on, commands run this folder's source, whichever build is installed."""
