@@ -10,7 +10,7 @@ from lanemask.core.errors import InternalError
 from lanemask.ir.text.parser import parse_module
 from lanemask.ir.verifier import verify_module
 
-EVERYDAY = 1000
+EVERYDAY = 5000
 COMPILED_ONE_IN = 8
 TARGETS = (("gfx1030", "gfx1100", "gfx1201", "gfx942"), ("sm_75", "sm_90"))
 SEED_LENGTH = 2500
