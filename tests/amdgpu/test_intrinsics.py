@@ -207,6 +207,22 @@ define internal ptr @origin() noinline {
         ("%r = call i32 @llvm.fptosi.sat.i32.v2f32(<2 x float> poison)", "cannot have the type"),
         ('%r = call i32 @llvm.read_register.i32(metadata !{!"m0"})', "only for exec"),
         (
+            "%s = insertvalue {i32, i1} zeroinitializer, i32 %a, 0; "
+            "%t = call {i32, i1} @llvm.amdgcn.readfirstlane({i32, i1} %s); %r = extractvalue {i32, i1} %t, 0",
+            r"readfirstlane is not supported on \{ i32, i1 \}",
+        ),
+        (
+            "%v = call <4 x i7> @llvm.amdgcn.raw.ptr.buffer.atomic.swap(<4 x i7> zeroinitializer, "
+            "ptr addrspace(8) null, i32 %a, i32 0, i32 0); %e = extractelement <4 x i7> %v, i32 3; "
+            "%r = zext i7 %e to i32",
+            "swap is not supported on <4 x i7>",
+        ),
+        (
+            "%h = bitcast i32 %a to <2 x half>; %v = call <2 x half> @llvm.amdgcn.trig.preop(<2 x half> %h, i32 %b); "
+            "%r = bitcast <2 x half> %v to i32",
+            "trig.preop is not supported on <2 x half>",
+        ),
+        (
             "call void @llvm.set.rounding(i32 0); %f = call float @llvm.experimental.constrained.sitofp(i32 %a, "
             'metadata !"round.dynamic", metadata !"fpexcept.strict"); %r = bitcast float %f to i32',
             "round.dynamic is not supported",
@@ -216,3 +232,45 @@ define internal ptr @origin() noinline {
 def test_refusals_name_their_cause(body, message):
     with pytest.raises(Error, match=message):
         harness.compile_checked(kernel("i32", body))
+
+
+def test_dpp8_moves_every_word_of_a_struct():
+    body = (
+        "%half = insertvalue {i32, i32} poison, i32 %b, 0; %s = insertvalue {i32, i32} %half, i32 %a, 1; "
+        "%t = call {i32, i32} @llvm.amdgcn.mov.dpp8({i32, i32} %s, i32 0); %r = extractvalue {i32, i32} %t, 1"
+    )
+    values = RANDOM[0].astype(np.uint32)
+    np.testing.assert_array_equal(run("i32", body, values), values[LANE & ~7])
+
+
+LOADED = "%p = load POINTER, ptr addrspace(1) %at, align 4"
+ABOVE_A_CONSTANT = """%a = load i64, ptr addrspace(1) %at, align 4
+  %long = zext i64 %a to WIDE
+  %placed = shl WIDE %long, 64
+  %all = or WIDE %placed, 5
+  %p = inttoptr WIDE %all to POINTER"""
+
+
+@pytest.mark.parametrize(("space", "bits"), [(8, 128), (7, 160), (9, 192)])
+@pytest.mark.parametrize("body", [LOADED, ABOVE_A_CONSTANT], ids=["loaded", "computed"])
+def test_a_buffer_pointer_is_put_together_from_unlike_pieces(space, bits, body):
+    text = f"""
+define void @keep(POINTER %p, ptr addrspace(1) %at) noinline {{
+  store POINTER %p, ptr addrspace(1) %at, align 4
+  ret void
+}}
+define amdgpu_kernel void @k(ptr addrspace(1) %rows, ptr addrspace(1) %copies) {{
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %at = getelementptr [{bits // 8} x i8], ptr addrspace(1) %rows, i32 %lane
+  %to = getelementptr [{bits // 8} x i8], ptr addrspace(1) %copies, i32 %lane
+  {body}
+  call void @keep(POINTER %p, ptr addrspace(1) %to)
+  ret void
+}}"""
+    rows = np.random.default_rng(bits).integers(0, 256, (64, bits // 8), np.uint8)
+    copies = np.zeros_like(rows)
+    harness.run_kernel(text.replace("POINTER", f"ptr addrspace({space})").replace("WIDE", f"i{bits}"), [rows, copies])
+    expected = [int.from_bytes(row.tobytes(), "little") for row in rows]
+    if body == ABOVE_A_CONSTANT:
+        expected = [number % (1 << 64) << 64 | 5 for number in expected]
+    assert [int.from_bytes(row.tobytes(), "little") for row in copies] == expected

@@ -78,7 +78,7 @@ def select_store(select: Selector, call: Instruction) -> None:
 def select_atomic(select: Selector, call: Instruction) -> None:
     operation = BUFFER_ATOMICS[call.intrinsic.partition(".atomic.")[2]]
     count = 2 if operation == "CMPSWAP" else 1
-    place, size = _place(select, call, count), select.layout.store_size(call.type)
+    place, size = _place(select, call, count), _size(select, call, call.type)
     name = sized_operation(operation, call.type, size)
     if not name or size not in (4, 8):
         raise _unsupported(call, call.type)

@@ -32,6 +32,8 @@ def select_binary(select: Selector, instruction: Instruction) -> None:
         booleans.select_logic(select, instruction)
     elif type is types.I64:
         select.define(instruction, pairs.arithmetic(select, instruction))
+    elif type.bits > 64:
+        select.define(instruction, _join_words(select, instruction))
     elif instruction.opcode >= Op.AND:
         _select_bitwise(select, instruction)
     elif type.is_vector:
@@ -40,6 +42,24 @@ def select_binary(select: Selector, instruction: Instruction) -> None:
         _select_right_shift(select, instruction)
     else:
         select.define_word(instruction, pairs.low_word(select, instruction))
+
+
+def _join_words(select: Selector, instruction: Instruction) -> list[Operand]:
+    """Legalisation puts a buffer pointer together as one integer, from pieces that it masks and shifts into place."""
+    left, right = instruction.operands
+    parts = select.parts(left)
+    if instruction.opcode >= Op.AND:
+        others = select.parts(right)
+        return [words.bitwise(select, instruction.opcode, part, others[index]) for index, part in enumerate(parts)]
+    if instruction.opcode != Op.SHL or not isinstance(right, Constant):
+        raise instruction.error(f"arithmetic on {instruction.type} must be legalised before selection")
+    skipped, amount = divmod(min(right.bits, left.type.bits), 32)
+    moved = [ZERO] * (skipped + 1) + parts  # with the word below the lowest
+    shifted = []
+    for index in range(len(parts)):
+        carried = words.shift_right(select, moved[index], word(32 - amount), False) if amount else ZERO
+        shifted.append(words.or_(select, words.shift_left(select, moved[index + 1], word(amount)), carried))
+    return shifted
 
 
 def _select_bitwise(select: Selector, instruction: Instruction) -> None:

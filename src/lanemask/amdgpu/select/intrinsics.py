@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
+from lanemask.amdgpu.abi import leaves
 from lanemask.amdgpu.call_graph import INPUT_OF_INTRINSIC, RETURN_ADDRESS_INPUT
 from lanemask.amdgpu.select import booleans, buffers, casts, floats, integers, lanes, matrix, memory, packed
 from lanemask.amdgpu.select.arguments import PREFIX, constant_argument, short_name
@@ -10,6 +11,7 @@ from lanemask.amdgpu.select.controls import CONTROL_RULES
 from lanemask.amdgpu.select.emitter import ZERO, parts_of, word
 from lanemask.amdgpu.select.inputs import input_value, wave_id
 from lanemask.amdgpu.select.selector import Selector
+from lanemask.ir import types
 from lanemask.ir.model import Instruction
 from lanemask.ir.opcodes import Op, Predicate
 from lanemask.ir.target import Space
@@ -55,6 +57,9 @@ def select_intrinsic(select: Selector, call: Instruction) -> None:
         rule = matrix.select_matrix_product
     if rule is None:
         raise call.error(f"the intrinsic {call.operands[-1].name} is not supported on {select.target.processor}")
+    for argument in call.operands:
+        if argument.type.is_aggregate and types.I1 in leaves(argument.type):  # a lane mask is no word to move
+            raise call.error(f"{call.intrinsic} is not supported on {argument.type}")
     if call.type.is_vector and call.intrinsic in packed.PACKED:
         rule = packed.select_packed
     rule(select, call)

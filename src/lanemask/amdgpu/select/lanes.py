@@ -104,9 +104,12 @@ def _has_dpp_control(select: Selector, control: int) -> bool:
 
 
 def select_dpp8(select: Selector, call: Instruction) -> None:
-    value = _vgpr(select, call, 0)
-    operands = {"old": value, "src0": value, "dpp8": immediate(constant_argument(call, 1) & 0xFFFFFF)}
-    select.define_word(call, select.by_name("V_MOV_B32_dpp8", operands).result.use())
+    lanes = immediate(constant_argument(call, 1) & 0xFFFFFF)
+    parts = []
+    for part in select.parts(call.operands[0]):
+        value = select.to_vgpr(part)
+        parts.append(select.by_name("V_MOV_B32_dpp8", {"old": value, "src0": value, "dpp8": lanes}).result.use())
+    select.define(call, parts)
 
 
 def select_permute_sixteen(select: Selector, call: Instruction) -> None:

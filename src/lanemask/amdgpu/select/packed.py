@@ -48,7 +48,7 @@ def select_packed_floats(
     select: Selector, instruction: Instruction, name: str, values: list[Value], signs: list[int]
 ) -> None:
     """`name` is the operation on one element, and `signs` says which values to negate."""
-    if instruction.type.count != 2:
+    if instruction.type.count != 2 or not all(value.type is instruction.type for value in values):
         raise instruction.error(f"{operation_name(instruction)} is not supported on {values[0].type}")
     sources, modifiers = [], []
     for index, value in enumerate(values):

@@ -29,7 +29,7 @@ def arithmetic(select: Selector, instruction: Instruction) -> list[Operand]:
     opcode = instruction.opcode
     left, right = instruction.operands
     if opcode >= Op.AND:
-        return [_bitwise(select, opcode, select.parts(left)[half], select.parts(right)[half]) for half in (0, 1)]
+        return [words.bitwise(select, opcode, select.parts(left)[half], select.parts(right)[half]) for half in (0, 1)]
     if opcode == Op.LSHR or opcode == Op.ASHR:
         return _shift_right(select, instruction)
     is_word_shift = isinstance(right, Constant) and right.bits < 32
@@ -53,7 +53,7 @@ def low_word(select: Selector, instruction: Instruction) -> Operand:
     if opcode == Op.SHL:
         return words.shift_left(select, left, right)
     if opcode != Op.MUL:
-        return _bitwise(select, opcode, left, right)
+        return words.bitwise(select, opcode, left, right)
     is_power_of_two = right.is_immediate and right.value & right.value - 1 == 0
     if (in_vgpr(left) or in_vgpr(right)) and not is_power_of_two:
         # The 24-bit multipliers are four times as fast, and read no more than the operands' low 24 bits.
@@ -124,12 +124,6 @@ def _is_scalar_source(select: Selector, parts: list[Operand]) -> bool:
     if parts[0].is_immediate and parts[1].is_immediate:
         return -16 <= select.whole(parts).value < 1 << 31
     return select.is_one_operand(parts)
-
-
-def _bitwise(select: Selector, opcode: int, left: Operand, right: Operand) -> Operand:
-    if opcode == Op.AND:
-        return words.and_(select, left, right)
-    return words.or_(select, left, right) if opcode == Op.OR else words.xor(select, left, right)
 
 
 def _as_product(select: Selector, value: Value) -> Product | None:

@@ -2,6 +2,7 @@
 
 from lanemask.amdgpu.isa.constants import signed
 from lanemask.amdgpu.select.emitter import ALL_ONES, UNDEFINED, ZERO, Emitter, in_vgpr, is_word, word
+from lanemask.ir.opcodes import Op
 from lanemask.mir.model import Operand
 from lanemask.mir.registers import sub_register
 
@@ -71,6 +72,13 @@ def xor(emit: Emitter, left: Operand, right: Operand) -> Operand:
     if left.is_immediate:
         return word(left.value ^ right.value)
     return left if is_word(right, 0) else either(emit, "S_XOR_B32", "V_XOR_B32_e64", [left, right])
+
+
+def bitwise(emit: Emitter, opcode: int, left: Operand, right: Operand) -> Operand:
+    """The IR's `and`, `or` or `xor`."""
+    if opcode == Op.AND:
+        return and_(emit, left, right)
+    return or_(emit, left, right) if opcode == Op.OR else xor(emit, left, right)
 
 
 def shift_left(emit: Emitter, value: Operand, amount: Operand) -> Operand:
