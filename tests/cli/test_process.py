@@ -85,6 +85,14 @@ def test_ctrl_c_at_work_ends_quietly(line):
     assert (status in INTERRUPTED, errors) == (True, "")
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_the_write_leaves_no_temporary_file(number):
+    hook = f"lambda event, args: event == 'os.rename' and '.tmp' in args[0] and os.kill(os.getpid(), {number:d})"
+    assert ending(start(f"{COMPILERS[0]} -o k.s", f"sys.addaudithook({hook})")) == (-number, "")
+    assert not list(Path().glob("*.tmp"))
+    assert "s_endpgm" in Path("k.s").read_text()
+
+
 @pytest.mark.parametrize(
     ("send", "number"),
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGINT), (os.kill, signal.SIGKILL)],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # as in `__main__`
 import os
 import sys
 from collections.abc import Sequence
@@ -75,6 +76,7 @@ def write_bytes(path: str, data: bytes) -> None:
 
 def _replace(path: str, data: bytes) -> None:
     temporary = os.path.join(os.path.dirname(path), f".lanemask-{os.urandom(8).hex()}.tmp")
+    held = _hold_signals([_signal.SIGINT, _signal.SIGTERM])  # they would end the process with that file in place
     try:
         with open(temporary, "xb") as file:
             if os.path.lexists(path):
@@ -84,3 +86,9 @@ def _replace(path: str, data: bytes) -> None:
     finally:
         if os.path.lexists(temporary):
             os.remove(temporary)
+        _hold_signals(held)
+
+
+def _hold_signals(numbers: list[int]) -> list[int]:
+    """Returns those that were held back before."""
+    return list(_signal.pthread_sigmask(_signal.SIG_SETMASK, numbers)) if os.name == "posix" else []
