@@ -19,6 +19,10 @@ ERRORS = [
     ("mov.u32 %r0, ^0x;", "malformed number '0x'"),
     ("mov.u32 %r0, 1 ^/ 0;", "'/' does not apply"),
     ("mov.u32 %r0, ^%pm0;", "special register that is not modelled"),
+    ("ld.u32 %r0, ^%a0[1];", "only an array can have an index"),
+    (".local .b8 x[4]; ld.local.u8 %r0, x[^x];", "an index is a whole number or a register"),
+    (".local .b8 x[4]; ld.local.u8 %r0, x[^1.5];", "not a value of type .u64"),
+    (".local .b8 x[4]; ld.shared.u8 %r0, ^x[1];", "x is in .local, not in .shared"),
     ("bra ^nowhere;", "nowhere is not declared"),
     ("here: ^here:", "here is defined twice"),
     ("ld.u32 %r0, ^%a0;", "expected an address in brackets"),
@@ -78,6 +82,24 @@ def test_parameters_have_a_limit():
 
 def test_a_huge_range_of_registers_costs_only_those_in_use():
     assert words(".reg .b32 %x<4000000000>; mov.u32 %x3999999999, 5; mov.u32 %r0, %x3999999999;", block=1) == [5]
+
+
+@pytest.mark.parametrize(
+    ("body", "word"),
+    [
+        ("ld.global.u32 %r0, t[3];", 13),
+        ("ld.u8 %r0, t[1+1];", 12),
+        ("mov.u32 %r1, -1; ld.global.u32 %r0, t[%r1+2];", 11),
+        ("mov.u64 %d0, 2; cvta.global.u64 %d1, t[%d0]; ld.u32 %r0, [%d1];", 12),
+        (".shared .u32 s[2]; st.shared.u32 s[1], 7; mov.u32 %r1, s[1]; ld.shared.u32 %r0, [%r1];", 7),
+        (".local .u32 s[2]; st.u32 s[1], 7; ld.local.u32 %r0, [s+4];", 7),
+        ("mov.u32 %r0, %envreg31;", 0),
+        ("mov.v4.u32 {%r0, %r1, %r2, %r3}, %ntid;", 32),
+    ],
+)
+def test_operands_that_only_people_write(body, word):
+    """ptxas makes the same code of an index as of that many scalars' bytes, whatever the shape and the access."""
+    assert words(body, before=".global .u32 t[2][2] = {{10, 11}, {12, 13}};")[0] == word
 
 
 def test_constants_wrap_at_64_bits():

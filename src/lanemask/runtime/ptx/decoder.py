@@ -1,6 +1,7 @@
 """What the decoding of one instruction can ask: its modifiers, its types and its operands."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -10,11 +11,11 @@ from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.image import Image, encode_number
 from lanemask.runtime.ptx.operands import Input, Output, constant, register_input
 from lanemask.runtime.ptx.special import SPECIAL_REGISTERS
-from lanemask.runtime.ptx.syntax import Function, Group, Name, Number, Operand, Statement, Symbol, Variable
-from lanemask.runtime.ptx.types import PRED, TYPES, Type
+from lanemask.runtime.ptx.syntax import ELEMENT, Function, Group, Name, Number, Operand, Statement, Symbol, Variable
+from lanemask.runtime.ptx.types import PRED, TYPES, U32, U64, Type
 from lanemask.runtime.threads import undefined
 from lanemask.runtime.threads.state import Lanes
-from lanemask.runtime.threads.steps import Action, Operation, compute
+from lanemask.runtime.threads.steps import Action, Operation, compute, decisive
 from lanemask.runtime.threads.storage import Storage
 
 _COMPONENTS: Final = {letter: index for letters in ("xyzw", "rgba") for index, letter in enumerate(letters)}
@@ -97,6 +98,8 @@ class Decoder:
                 raise self.error(f"this is not a value of type .{of_type.name}", operand)
             return constant(of_type, data)
         if isinstance(operand, Group):
+            if operand.bracket == ELEMENT and not of_type.is_float and of_type.count == 1:
+                return self._element_address(*operand.items, of_type=of_type)
             raise self.error("expected a register or a constant", operand)
         if register := self._register(operand, of_type, may_be_wider):
             self.reads.add(register)
@@ -130,7 +133,12 @@ class Decoder:
     def elements(self, operand: Operand, count: int) -> Sequence[Operand]:
         """The parts of a vector operand. With a count of 1, the braces are optional."""
         variable = self.variable(operand)
-        if isinstance(operand, Name) and variable is not None and variable.vector == count > 1:
+        vector = (
+            variable.vector
+            if variable
+            else 4 * (isinstance(operand, Name) and f"{operand.text}.w" in SPECIAL_REGISTERS)
+        )
+        if isinstance(operand, Name) and vector == count > 1:
             return [Name(operand.position, f"{operand.text}.{letter}") for letter in "xyzw"[:count]]
         items = operand.items if isinstance(operand, Group) and operand.bracket == "{" else [operand]
         if len(items) != count:
@@ -151,6 +159,24 @@ class Decoder:
 
     def is_on_stack(self, variable: Variable) -> bool:
         return variable.space in ("local", "param") and variable not in self.image.parameters.offsets
+
+    def _element_address(self, array: Operand, index: Operand, *, of_type: Type) -> Input:
+        """As in ptxas, the index counts scalars, whatever the array's shape and the size of the access."""
+        variable, register = self.variable(array), self.variable(index)
+        if variable is None or not variable.is_array:
+            raise self.error("only an array can have an index", array)
+        if isinstance(index, Name) and (register is None or register.space != "reg"):
+            raise self.error("an index is a whole number or a register", index)
+        width = U32 if register is not None and register.type.size == 4 else U64
+        offset = index.offset % (1 << width.bits) if isinstance(index, Name) else 0
+        count = self.input(replace(index, offset=0) if isinstance(index, Name) else index, width)
+        start, stride = self.input(array, U64), variable.type.size
+
+        def read(lanes: Lanes) -> Array:
+            elements = (decisive(count, lanes, "an address") + offset).astype(np.uint64)
+            return np.asarray(start.read(lanes) + elements * stride, of_type.element)
+
+        return Input(of_type, read)
 
     def _address_reader(self, name: Name) -> Callable[[Lanes], Array | int]:
         symbol = self.symbol(name)

@@ -29,7 +29,9 @@ def _own_bit(lanes: Lanes) -> Array:
 
 SPECIAL_REGISTERS: Final[dict[str, Reader]] = {
     **{f"%{name}.{letter}": read for axis, letter in enumerate("xyz") for name, read in _along(axis).items()},
-    **dict.fromkeys(("%tid.w", "%ntid.w", "%ctaid.w", "%nctaid.w"), lambda _: 0),
+    **dict.fromkeys([f"%{name}.w" for name in _along(0)], lambda _: 0),
+    # Only a cooperative launch or a graph would set these.
+    **dict.fromkeys([*(f"%envreg{index}" for index in range(32)), "%current_graph_exec"], lambda _: 0),
     **dict.fromkeys(("%smid", "%cluster_ctarank", "%is_explicit_cluster"), lambda _: 0),
     **dict.fromkeys(("%nsmid", "%gridid", "%cluster_nctarank"), lambda _: 1),
     **dict.fromkeys(("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"), Lanes.clock),
@@ -43,5 +45,5 @@ SPECIAL_REGISTERS: Final[dict[str, Reader]] = {
     "%lanemask_ge": lambda lanes: -_own_bit(lanes),
     "%lanemask_gt": lambda lanes: -(_own_bit(lanes) << 1),
     "%dynamic_smem_size": lambda lanes: lanes.batch.dispatch.shared_bytes,
-    "%total_smem_size": lambda lanes: lanes.batch.shared.size,
+    **dict.fromkeys(("%total_smem_size", "%aggr_smem_size"), lambda lanes: lanes.batch.shared.size),
 }

@@ -11,6 +11,7 @@ from typing import Final
 from lanemask.core.errors import Location, Source
 from lanemask.runtime.ptx.types import Type
 
+ELEMENT: Final = "element"
 _NUMBERED: Final = re.compile(r"(.*?)(0|[1-9][0-9]{0,9})")
 
 
@@ -37,7 +38,10 @@ class Name:
 
 @dataclass(slots=True)
 class Group:
-    """Operands in `[]` (an address), `{}` (a vector) or `()` (a call's list), or joined by `|`."""
+    """Operands in `[]` (an address), `{}` (a vector) or `()` (a call's list), or joined by `|`.
+
+    An array and an index, as in `table[%r1+1]`, have the bracket `ELEMENT`.
+    """
 
     position: int
     bracket: str

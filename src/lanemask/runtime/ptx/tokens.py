@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from lanemask.core.errors import Error, Source
 from lanemask.ir.constants import sign_extend
-from lanemask.runtime.ptx.syntax import Group, Name, Number, Operand
+from lanemask.runtime.ptx.syntax import ELEMENT, Group, Name, Number, Operand
 
 _TOKEN: Final = re.compile(
     r"""(?: \s+ | //[^\n]* | /\*.*?\*/ )*+
@@ -146,6 +146,9 @@ class Tokens:
         position = self.position
         if self.text not in _CLOSING or (self.text == "(" and not in_call):
             first: Operand = self._expression()
+            if isinstance(first, Name) and self.accept("["):
+                first = Group(position, ELEMENT, (first, self._expression()))
+                self.expect("]")
         else:
             bracket, items = self.advance(), list[Operand]()
             self._descend()

@@ -9,7 +9,7 @@ from lanemask.runtime.faults import forbid
 from lanemask.runtime.floats import Array
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.image import KERNEL_PARAMETERS, Image
-from lanemask.runtime.ptx.syntax import Group, Name, Operand
+from lanemask.runtime.ptx.syntax import ELEMENT, Group, Name, Operand
 from lanemask.runtime.ptx.types import PRED, U32, U64
 from lanemask.runtime.threads import spaces, undefined
 from lanemask.runtime.threads.state import Lanes
@@ -41,10 +41,10 @@ def shared_address(space: str, address: Array, alignment: int) -> Array:
 
 def address_reader(decoder: Decoder, operand: Operand, space: str) -> Callable[[Lanes], Array]:
     """An address in 32 bits wraps in 32 bits."""
-    if not isinstance(operand, Group) or operand.bracket != "[" or len(operand.items) != 1:
+    if not isinstance(operand, Group) or (operand.bracket, len(operand.items)) not in (("[", 1), (ELEMENT, 2)):
         raise decoder.error("expected an address in brackets", operand)
-    [base], offset, width = operand.items, 0, U64
-    if isinstance(base, Name):
+    base, offset, width = operand.items[0], 0, U64
+    if isinstance(base, Name) and operand.bracket != ELEMENT:
         base, offset = Name(base.position, base.text), base.offset
     if variable := decoder.variable(base):
         if variable.space == "reg":
@@ -55,7 +55,8 @@ def address_reader(decoder: Decoder, operand: Operand, space: str) -> Callable[[
             raise decoder.error(f"{variable.name} is in .{variable.space}, not in .{space}", base)
         elif space == "param" and not 0 <= offset < variable.size:
             raise decoder.error(f"offset {offset} is outside {variable.name}, which has {variable.size} bytes", base)
-    source, offset = decoder.input(base, width), offset % (1 << width.bits)
+    source = decoder.input(operand if operand.bracket == ELEMENT else base, width)
+    offset %= 1 << width.bits
     return lambda lanes: (decisive(source, lanes, "an address") + offset).astype(np.uint64, copy=False)
 
 
@@ -65,7 +66,8 @@ def _convert_address(decoder: Decoder) -> Operation:
     of_type = decoder.type("u64")
     if space == "generic":
         raise decoder.not_modelled()
-    variable = decoder.variable(decoder.operands(2)[1])
+    source = decoder.operands(2)[1]
+    variable = decoder.variable(source.items[0] if isinstance(source, Group) and source.bracket == ELEMENT else source)
     window = decoder.image.windows["local" if variable and decoder.is_on_stack(variable) else space]
     return decoder.apply(lambda a: a - window if leaves_generic else a + window, of_type, [of_type], undefined.upward)
 
