@@ -26,6 +26,7 @@ Update = Callable[[NDArray[Any], Indices], NDArray[Any]]
 SHARED_WINDOW: Final = 1 << 48
 PRIVATE_WINDOW: Final = 2 << 48
 
+WORD: Final = 4  # bytes
 PROGRAM_DATA: Final = 1 << 47  # far above the buffers of a launch
 
 _FOUR_GIB: Final = 1 << 32
@@ -36,6 +37,11 @@ _EVERY_LANE: Final = slice(None)
 def bounds(values: Integers) -> tuple[int, int]:
     """The least and the greatest. For a few lanes, `min` and `max` take four times as long."""
     return values.item(values.argmin()), values.item(values.argmax())
+
+
+def as_rows(values: NDArray[Any]) -> Bytes:
+    """The bytes of each lane's value."""
+    return np.ascontiguousarray(values).view(np.uint8).reshape(len(values), -1)
 
 
 class ByteArray:

@@ -5,15 +5,13 @@ first guess of the word around it, and updates of that word which leave its othe
 """
 
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lanemask.runtime.faults import LaneFault, first_lane
-from lanemask.runtime.memory import Allocation, ByteArray, Bytes, GlobalMemory, Indices, Update
-
-WORD: Final = 4
+from lanemask.runtime.memory import WORD, Allocation, ByteArray, Bytes, GlobalMemory, Indices, Update
 
 Addresses = NDArray[np.uint64]
 # Takes the addresses and the size, and gives the bytes with their undefined bits.

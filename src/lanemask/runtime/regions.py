@@ -1,12 +1,13 @@
 """Shared and private memory, which start uninitialised. Accesses are as `memory.py` describes them."""
 
+from enum import Enum, auto
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane, forbid
-from lanemask.runtime.memory import ByteArray, Bytes, Indices, Integers, Update, bounds
+from lanemask.runtime.faults import Cause, Facts, LaneFault, first_lane
+from lanemask.runtime.memory import WORD, ByteArray, Bytes, Indices, Integers, Update, as_rows, bounds
 
 _FIRST_STRIDE: Final = 256  # of private memory, since most stacks stay far below their limit
 _WIDEST_ACCESS: Final = 16
@@ -16,34 +17,47 @@ _MOST_UNTAGGED_LANES: Final = 1 << 23
 _LANES_FOR_UPKEEP: Final = 1 << 14  # added for each load, so that the list of small ones stays short too
 
 
+class Atomic(Enum):
+    """What an update does with the value that it finds."""
+
+    COMBINES = auto()
+    COMPARES = auto()
+    REPLACES = auto()
+
+
 class _Regions:
     """`count` regions of `size` bytes, uninitialised at first. Only `stride` bytes of each are stored."""
 
     def __init__(self, what: str, count: int, size: int, stride: int) -> None:
         self.size = size
-        self._stride = stride
+        self.stride = stride
         self._what = what
         self._count = count
         self._values = self._zeros()
         self._defined = self._zeros()
 
     def _zeros(self) -> ByteArray:
-        return ByteArray(np.zeros(self._count * self._stride, np.uint8))
+        return ByteArray(np.zeros(self._count * self.stride, np.uint8))
 
-    def _locate(self, region: Integers, address: Integers, size: int, verb: str) -> tuple[Indices, range]:
-        """The offset of each access, and the span of their addresses."""
+    def _locate(
+        self, region: Integers, address: Integers, size: int, verb: str, slack: int = 0
+    ) -> tuple[Indices, range]:
+        """The offset of each access, and the span of their addresses. They may pass the end by `slack` bytes."""
         address = address.astype(np.intp, copy=False)
         lowest, highest = bounds(address)
-        if lowest < 0 or highest + size > self.size:
-            lane = first_lane((address < 0) | (address > self.size - size))
-            cause = f"{size}-byte {verb} at offset {address[lane]} is outside the {self.size} bytes of {self._what}"
-            raise LaneFault(lane, Cause(cause, Facts(offset=int(address[lane]), size=size, room=self.size)))
-        if highest + size > self._stride:
-            self._widen(min(max(highest + size, 2 * self._stride), self.size))
-        return region.astype(np.intp, copy=False) * self._stride + address, range(lowest, highest + size)
+        if lowest < 0 or highest + size > self.size + slack:
+            lane = first_lane((address < 0) | (address > self.size + slack - size))
+            raise LaneFault(lane, self._outside(int(address[lane]), size, verb))
+        if highest + size > self.stride:
+            self._widen(min(max(highest + size, 2 * self.stride), self.size))
+        return region.astype(np.intp, copy=False) * self.stride + address, range(lowest, highest + size)
+
+    def _outside(self, address: int, size: int, verb: str) -> Cause:
+        cause = f"{size}-byte {verb} at offset {address} is outside the {self.size} bytes of {self._what}"
+        return Cause(cause, Facts(offset=address, size=size, room=self.size))
 
     def _widen(self, stride: int) -> None:
-        narrow, self._stride = (self._values, self._defined), stride + -stride % _WIDEST_ACCESS
+        narrow, self.stride = (self._values, self._defined), stride + -stride % _WIDEST_ACCESS
         self._values, self._defined = self._zeros(), self._zeros()
         for old, new in zip(narrow, (self._values, self._defined), strict=True):
             rows = old.data.reshape(self._count, -1)
@@ -95,26 +109,41 @@ class SharedMemory(_Regions):
     last barrier, one wave has (its number plus one), or several have. `wave` counts within the workgroup.
 
     Most loads meet no write before the next barrier, so they leave their tags only when one comes near their addresses.
+
+    An atomic on less than a word is compiled to a first guess of the word around it, and updates of that word. So those
+    may cover bytes that are uninitialised or past the end, if they leave them alone.
     """
 
     def __init__(self, groups: int, size: int) -> None:
-        super().__init__("shared memory", groups, size, size)
+        super().__init__("shared memory", groups, size, size + -size % WORD)
         self._tags: dict[str, ByteArray] = {}
         self._untagged: list[_Load] = []
         self._untagged_lanes = 0
         self._written = range(0)  # covers the addresses of all writes that have tags
 
     def load(
-        self, group: Integers, wave: Integers, address: Integers, size: int, *, atomic: bool = False
+        self,
+        group: Integers,
+        wave: Integers,
+        address: Integers,
+        size: int,
+        *,
+        atomic: bool = False,
+        is_guess: bool = False,
     ) -> tuple[Bytes, Bytes | None]:
-        offset, span = self._locate(group, address, size, "load")
+        """A guess is what a compare-and-swap will expect, which itself tells whether that may be uninitialised."""
+        is_guess = is_guess and size == WORD
+        offset, span = self._locate(group, address, size, "load", (self.stride - self.size) * is_guess)
         if _overlap(span, self._written):
             self._check("load", offset, _tag_rows(wave, size), ("store",) if atomic else ("store", "atomic write"))
         self._untagged.append(_Load("atomic load" if atomic else "load", offset, wave, size, span))
         self._untagged_lanes += len(offset) + _LANES_FOR_UPKEEP
         if self._untagged_lanes > _MOST_UNTAGGED_LANES:
             self._tag_loads(range(self.size))
-        return self._read(offset, size)
+        data, undefined = self._read(offset, size)
+        if is_guess and undefined is not None:
+            undefined = undefined * undefined.all(axis=1, keepdims=True)
+        return data, undefined
 
     def store(
         self,
@@ -143,19 +172,27 @@ class SharedMemory(_Regions):
         address: Integers,
         dtype: DTypeLike,
         update: Update,
-        *,
-        is_exchange: bool = False,
-    ) -> NDArray[Any]:
-        """Apply `update` in lane order, and return the value that each lane found. An exchange may initialise."""
+        kind: Atomic = Atomic.COMBINES,
+    ) -> tuple[NDArray[Any], Bytes | None]:
+        """Apply `update` in lane order, and return the value that each lane found, with its undefined bits."""
         size = np.dtype(dtype).itemsize
-        (offset, span), tag = self._locate(group, address, size, "atomic update"), _tag_rows(wave, size)
+        slack = self.stride - self.size if size == WORD and kind is not Atomic.REPLACES else 0
+        (offset, span), tag = self._locate(group, address, size, "atomic update", slack), _tag_rows(wave, size)
         self._before_write(span)
         self._check("atomic update", offset, tag, ("load", "store"))
         self._record("atomic write", offset, tag)
-        if is_exchange:
-            self._defined.scatter(offset, np.full_like(tag, 0xFF))
-        forbid(self._undefined(offset, size), "atomic update of uninitialised shared memory")
-        return self._values.update(offset, dtype, update)
+        found, undefined = self._values.update(offset, dtype, update), self._undefined(offset, size)
+        if undefined is None:
+            return found, None
+        if kind is Atomic.REPLACES:
+            all_defined = np.full(size, 0xFF, np.uint8).view(dtype)
+            return found, ~as_rows(self._defined.update(offset, dtype, lambda old, _: all_defined.repeat(len(old))))
+        if (spoiled := _spoiled(found, undefined, update, kind)).any():
+            lane = first_lane(spoiled)
+            if address[lane] + size > self.size:
+                raise LaneFault(lane, self._outside(int(address[lane]), size, "atomic update"))
+            raise LaneFault(lane, "atomic update of uninitialised shared memory")
+        return found, None if kind is Atomic.COMPARES else undefined  # its loop compares whole words
 
     def mark_stored(self, group: Integers, wave: Integers, address: Integers, size: int) -> None:
         """Count these bytes as stored since the last barrier, for stores that were still in flight at it."""
@@ -170,7 +207,7 @@ class SharedMemory(_Regions):
             self._untagged, self._untagged_lanes, self._written = [], 0, range(0)
         self._tag_loads(range(self.size))
         for tags in self._tags.values():
-            tags.data.reshape(self._count, self.size)[groups] = _NOBODY
+            tags.data.reshape(self._count, self.stride)[groups] = _NOBODY
 
     def _before_write(self, span: range) -> None:
         written = self._written
@@ -197,7 +234,7 @@ class SharedMemory(_Regions):
             if np.count_nonzero(races):
                 lane, byte = np.argwhere(races)[0].tolist()
                 who = "another wave" if earlier[lane, byte] == _SEVERAL else f"wave {earlier[lane, byte] - 1}"
-                at = int(offset[lane] % self.size + byte)
+                at = int(offset[lane] % self.stride + byte)
                 cause = (
                     f"race at byte {at} of shared memory: no barrier separates this {verb} from the {rival} by {who}"
                 )
@@ -217,6 +254,21 @@ class SharedMemory(_Regions):
             tags.scatter(offset[lanes], (merged | _several_where(met))[lanes])
             return True
         return bool(np.count_nonzero(merged == _SEVERAL))
+
+
+def _spoiled(found: NDArray[Any], undefined: Bytes, update: Update, kind: Atomic) -> NDArray[np.bool_]:
+    """The lanes whose update does more with undefined bits than to leave them in a word that has other bytes."""
+    if found.itemsize != WORD:
+        return np.asarray(undefined.any(axis=1))
+
+    def change(rows: Bytes) -> Bytes:
+        return rows ^ as_rows(np.asarray(update(rows.view(found.dtype)[:, 0], np.arange(len(found))), found.dtype))
+
+    changed = change(as_rows(found))
+    spoiled = (changed & undefined).any(axis=1) | undefined.all(axis=1)
+    if kind is Atomic.COMBINES:
+        spoiled |= (changed != change(as_rows(found) ^ undefined)).any(axis=1)
+    return np.asarray(spoiled)
 
 
 def _overlap(first: range, second: range) -> bool:

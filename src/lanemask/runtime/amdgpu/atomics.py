@@ -8,12 +8,21 @@ import numpy as np
 
 from lanemask.runtime import floats
 from lanemask.runtime.floats import Array
+from lanemask.runtime.regions import Atomic
 
 Combine = Callable[..., Any]  # from the old value and the instruction's one or two data
 
 
-def exchange(old: Array, data: Array) -> Array:
+def _exchange(old: Array, data: Array) -> Array:
     return data
+
+
+def _compare_then_store(old: Array, expected: Array, new: Array) -> Array:
+    return np.where(old == expected, new, old)
+
+
+def _store_if_equal(old: Array, new: Array, expected: Array) -> Array:
+    return np.where(old == expected, new, old)
 
 
 _COMBINERS: Final[dict[str, Combine]] = {
@@ -32,11 +41,11 @@ _COMBINERS: Final[dict[str, Combine]] = {
     "XOR": np.bitwise_xor,
     "MSKOR": lambda old, mask, data: old & ~mask | data,
     "WRAP": lambda old, step, wrap: np.where(old >= step, old - step, old + wrap),
-    "SWAP": exchange,
-    "WRXCHG": exchange,
-    "CMPST": lambda old, expected, new: np.where(old == expected, new, old),
-    "CMPSTORE": lambda old, new, expected: np.where(old == expected, new, old),
-    "CMPSWAP": lambda old, new, expected: np.where(old == expected, new, old),
+    "SWAP": _exchange,
+    "WRXCHG": _exchange,
+    "CMPST": _compare_then_store,
+    "CMPSTORE": _store_if_equal,
+    "CMPSWAP": _store_if_equal,
 }
 _LDS_NAME: Final = re.compile(r"DS_(?P<name>[A-Z_]+?)(2|2ST64)?(_RTN)?_(?P<kind>[BUIF]|BF)\d+")
 _OTHER_NAME: Final = re.compile(
@@ -47,6 +56,12 @@ _KINDS: Final = {"S": "i", "I": "i", "F": "f"}
 
 def _packed_sum(element: np.dtype[Any]) -> Combine:
     return lambda *words: np.add(*(np.ascontiguousarray(word).view(element) for word in words)).view(np.uint32)
+
+
+def kind_of(combine: Combine) -> Atomic:
+    if combine is _exchange:
+        return Atomic.REPLACES
+    return Atomic.COMPARES if combine in (_compare_then_store, _store_if_equal) else Atomic.COMBINES
 
 
 def find_atomic(base: str, size: int) -> tuple[Combine, np.dtype[Any]] | None:

@@ -90,8 +90,8 @@ class Code(ABC):
         return any(opcode.unit & (Unit.DS | Unit.FLAT) for opcode in self._atomics_after(address))
 
     def prepares_swap(self, address: int) -> bool:
-        """Likewise, for a compare-and-swap that can reach global memory."""
-        return any("CMPSWAP" in opcode.base for opcode in self._atomics_after(address))
+        """Likewise, for a compare-and-swap in any memory."""
+        return any("_CMPS" in opcode.base for opcode in self._atomics_after(address))
 
     def _atomics_after(self, address: int) -> Iterator[GcnOpcode]:
         with suppress(WaveFault):  # the code ends

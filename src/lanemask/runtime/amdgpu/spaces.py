@@ -16,7 +16,8 @@ from lanemask.runtime.amdgpu.waits import Access
 from lanemask.runtime.amdgpu.waves import WaveFault
 from lanemask.runtime.faults import LaneFault, first_lane
 from lanemask.runtime.floats import Array
-from lanemask.runtime.memory import Update
+from lanemask.runtime.memory import WORD, Update
+from lanemask.runtime.regions import Atomic
 
 EVERY_LANE: Final = slice(None)
 
@@ -27,7 +28,7 @@ def load_global(site: Site, address: Array, size: int) -> Shadowed:
         return memory.load(address, size), None
     except LaneFault as fault:
         overhang = fault.cause
-    if size == overhangs.WORD and site.prepares_swap:
+    if size == WORD and site.prepares_swap:
         return overhangs.load_guess(memory, address, size)
     machine.overhang = overhang
     return overhangs.load_widened(memory, address, size)
@@ -66,7 +67,7 @@ class Part(ABC):
     def store(self, data: Array, undefined: Array | None) -> None: ...
 
     @abstractmethod
-    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array: ...
+    def update(self, dtype: DTypeLike, update: Update, kind: Atomic = Atomic.COMBINES) -> Shadowed: ...
 
 
 class GlobalPart(Part):
@@ -76,8 +77,8 @@ class GlobalPart(Part):
     def store(self, data: Array, undefined: Array | None) -> None:
         self.machine.memory.store(self.address, data, undefined)
 
-    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array:
-        return overhangs.atomic(self.machine.memory, self.address, dtype, update)
+    def update(self, dtype: DTypeLike, update: Update, kind: Atomic = Atomic.COMBINES) -> Shadowed:
+        return overhangs.atomic(self.machine.memory, self.address, dtype, update), None
 
 
 class PrivatePart(Part):
@@ -87,14 +88,17 @@ class PrivatePart(Part):
     def store(self, data: Array, undefined: Array | None) -> None:
         self.machine.private.store(self.lanes.work_items[self.which], self.address, data, undefined)
 
-    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array:
+    def update(self, dtype: DTypeLike, update: Update, kind: Atomic = Atomic.COMBINES) -> Shadowed:
         raise LaneFault(0, "the hardware has no atomic operations on scratch memory")
 
 
 class SharedPart(Part):
     def load(self, site: Site) -> Shadowed:
         self._forbid_incoming()
-        return self.machine.shared.load(*self._owners(), self.address, self.size, atomic=site.prepares_atomic)
+        is_guess = site.prepares_atomic and site.prepares_swap
+        return self.machine.shared.load(
+            *self._owners(), self.address, self.size, atomic=site.prepares_atomic, is_guess=is_guess
+        )
 
     def store(self, data: Array, undefined: Array | None) -> None:
         self._forbid_incoming()
@@ -106,9 +110,9 @@ class SharedPart(Part):
         if self.machine.code.has_waits:
             self.machine.incoming.append((access, self.lanes.waves[self.which], self._words()))
 
-    def update(self, dtype: DTypeLike, update: Update, is_exchange: bool = False) -> Array:
+    def update(self, dtype: DTypeLike, update: Update, kind: Atomic = Atomic.COMBINES) -> Shadowed:
         self._forbid_incoming()
-        return self.machine.shared.atomic(*self._owners(), self.address, dtype, update, is_exchange=is_exchange)
+        return self.machine.shared.atomic(*self._owners(), self.address, dtype, update, kind)
 
     def mark_stored(self, waves: int) -> None:
         """Make the store of these waves count as coming after the barrier that they have just passed."""

@@ -11,7 +11,7 @@ from lanemask.amdgpu.isa.processors import Feature
 from lanemask.mir.opcodes import Trait
 from lanemask.runtime import floats
 from lanemask.runtime.amdgpu.addressing import Locator, locator
-from lanemask.runtime.amdgpu.atomics import Combine, exchange, find_atomic
+from lanemask.runtime.amdgpu.atomics import Combine, find_atomic, kind_of
 from lanemask.runtime.amdgpu.barriers import LateStore
 from lanemask.runtime.amdgpu.issue import issuer
 from lanemask.runtime.amdgpu.lanes import Lanes
@@ -26,6 +26,7 @@ from lanemask.runtime.amdgpu.watching import tell
 from lanemask.runtime.amdgpu.waves import Cohort
 from lanemask.runtime.faults import forbid
 from lanemask.runtime.floats import Array
+from lanemask.runtime.memory import as_rows
 
 _LDS_WORDS: Final = 0x3FFFC  # the bits of m0 that a load to LDS takes for an address
 _APPENDS: Final = ("DS_APPEND", "DS_CONSUME")
@@ -219,24 +220,28 @@ def _bind_atomic(site: Site, locate: Locator, combine: Combine, dtype: np.dtype[
     write = _result_writer(site) if site.opcode.def_count else None
     adds_floats = combine is np.add and dtype == np.float32
 
-    def update(part: Part, data: Array, mode: int) -> Array:
+    def update(part: Part, data: Array, mode: int) -> Shadowed:
         operands = (_share(part, data) if is_paired else data[part.which]).view(dtype).T
         forbid(part.address % part.size, f"an atomic access of {part.size} bytes is not aligned")
         if adds_floats and isinstance(part, SharedPart) and float_mode(mode, 4).flushes_outputs:
             return part.update(dtype, lambda old, at: floats.flush(floats.flush(old) + floats.flush(operands[0, at])))
-        return part.update(dtype, lambda old, at: combine(old, *operands[:, at]), is_exchange=combine is exchange)
+        return part.update(dtype, lambda old, at: combine(old, *operands[:, at]), kind_of(combine))
 
     def run(cohort: Cohort) -> None:
         lanes = cohort.lanes()
         if lanes.count:
             parts, (data, undefined) = locate(cohort, lanes), read(cohort, lanes)
             found = np.zeros((lanes.count, _data_size(site)), np.uint8)
+            shadow = np.zeros_like(found)
             for part in parts:
                 with part:
                     forbid(None if undefined is None else undefined[part.which], "an atomic's operand is uninitialised")
-                    found[part.which, part.columns] = update(part, data, cohort.mode)[:, None].view(np.uint8)
+                    old, garbage = update(part, data, cohort.mode)
+                found[part.which, part.columns] = as_rows(old)
+                if garbage is not None:
+                    shadow[part.which, part.columns] = garbage
             if write is not None:
-                write(cohort, lanes, found, None)
+                write(cohort, lanes, found, if_any(shadow))
         machine.polls += 1
         issue(cohort)
 
@@ -260,7 +265,10 @@ def _bind_append(site: Site) -> Action:
             part = SharedPart(machine, lanes, firsts, lanes.pack(m0(cohort, lanes) & 0xFFFF)[firsts] + offset, 4)
             found = np.zeros((len(cohort.waves), 1), np.uint32)
             with part:
-                found[rows, 0] = part.update(np.uint32, lambda old, at: combine(old, counts[at].astype(np.uint32)))
+                found[rows, 0], garbage = part.update(
+                    np.uint32, lambda old, at: combine(old, counts[at].astype(np.uint32))
+                )
+                forbid(garbage, "atomic update of uninitialised shared memory")
             write(cohort, lanes, found, None)
         issue(cohort)
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from lanemask.runtime import floats
 from lanemask.runtime.floats import Array, Rounding
-from lanemask.runtime.memory import Bytes, Indices
+from lanemask.runtime.memory import Bytes, Indices, as_rows
 from lanemask.runtime.ptx.decoder import Decoder
 from lanemask.runtime.ptx.instructions.floating import canonical
-from lanemask.runtime.ptx.operands import as_bytes, gather_bytes, scatter_bytes
+from lanemask.runtime.ptx.operands import gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Operand
 from lanemask.runtime.ptx.types import TYPES
 from lanemask.runtime.threads.state import WARP_SIZE, Lanes
@@ -150,7 +150,7 @@ class Fragment:
             values = (np.clip(values, -(1 << 31), (1 << 31) - 1) if saturates else values).astype(np.int64)
         if matrix.unknown is not None:
             mask = self._layout.to_threads(matrix.unknown).repeat(dtype.itemsize, axis=1) * np.uint8(0xFF)
-        scatter_bytes(lanes, self._outputs, as_bytes(self._layout.to_threads(values.astype(dtype, copy=False))), mask)
+        scatter_bytes(lanes, self._outputs, as_rows(self._layout.to_threads(values.astype(dtype, copy=False))), mask)
 
 
 def product(a: Array, b: Array, c: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 
 from lanemask.runtime.floats import Array
-from lanemask.runtime.memory import Bytes
+from lanemask.runtime.memory import Bytes, as_rows
 from lanemask.runtime.ptx.types import Type
 from lanemask.runtime.threads.state import Lanes
 
@@ -32,7 +32,7 @@ class Input:
 
     def read_bytes(self, lanes: Lanes) -> tuple[Bytes, Bytes | None]:
         undefined = self.undefined(lanes)
-        return as_bytes(lanes.spread(self.read(lanes))), None if undefined is None else as_bytes(undefined)
+        return as_rows(lanes.spread(self.read(lanes))), None if undefined is None else as_rows(undefined)
 
 
 class RegisterInput(Input):
@@ -125,10 +125,6 @@ def scatter_bytes(lanes: Lanes, outputs: Sequence[Output], data: Bytes, mask: By
     for index, output in enumerate(outputs):
         part = np.ascontiguousarray(elements[:, index, None]).view(np.uint8)
         output.write_bytes(lanes, part, None if mask is None else mask[:, index * size : (index + 1) * size])
-
-
-def as_bytes(values: Array) -> Bytes:
-    return np.ascontiguousarray(values).view(np.uint8).reshape(len(values), -1)
 
 
 @lru_cache(_KEPT_OPERANDS)

@@ -68,10 +68,13 @@ class InFlight:
         self._watch = watch
         self._marks: ByteArray | None = None
 
-    def load(self, threads: Indices, address: Array, size: int, is_atomic: bool = False) -> tuple[Bytes, Bytes | None]:
+    def load(
+        self, threads: Indices, address: Array, size: int, is_atomic: bool = False, is_guess: bool = False
+    ) -> tuple[Bytes, Bytes | None]:
         if self._watch is not None:
             self._watch.access("shared", "load", threads, address, size)
-        loaded = self._shared.load(self._group[threads], self._warp[threads], address, size, atomic=is_atomic)
+        group, warp = self._group[threads], self._warp[threads]
+        loaded = self._shared.load(group, warp, address, size, atomic=is_atomic, is_guess=is_guess)
         self.forbid_conflict(threads, address, size, WRITING)
         return loaded
 
@@ -134,8 +137,8 @@ class InFlight:
 
     def _all_marks(self) -> ByteArray:
         if self._marks is None:
-            self._marks = ByteArray(np.zeros((int(self._group[-1]) + 1) * self._shared.size, np.uint8))
+            self._marks = ByteArray(np.zeros((int(self._group[-1]) + 1) * self._shared.stride, np.uint8))
         return self._marks
 
     def _offsets(self, threads: Indices, address: Array) -> Indices:
-        return self._group[threads] * self._shared.size + address.astype(np.intp, copy=False)
+        return self._group[threads] * self._shared.stride + address.astype(np.intp, copy=False)

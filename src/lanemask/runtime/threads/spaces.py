@@ -9,7 +9,8 @@ import numpy as np
 from lanemask.runtime import overhangs
 from lanemask.runtime.faults import LaneFault, first_lane, forbid
 from lanemask.runtime.floats import Array
-from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Bytes, Indices, Update
+from lanemask.runtime.memory import PRIVATE_WINDOW, SHARED_WINDOW, Bytes, Indices, Update, as_rows
+from lanemask.runtime.regions import Atomic
 from lanemask.runtime.threads.in_flight import READING, WRITING
 from lanemask.runtime.threads.state import Lanes
 
@@ -60,17 +61,24 @@ def load(
         elif part.memory == "local":
             data[part.positions], undefined = batch.private.load(part.threads, part.address, size)
         else:
-            data[part.positions], undefined = batch.in_flight.load(part.threads, part.address, size, is_atomic)
+            is_guess = load_global is overhangs.load_guess
+            data[part.positions], undefined = batch.in_flight.load(
+                part.threads, part.address, size, is_atomic, is_guess
+            )
         if undefined is not None:
             masks.append((part.positions, undefined))
 
     _each_part(lanes, space, "load", address, size, access)
+    return data, _joined(masks, data.shape)
+
+
+def _joined(masks: list[tuple[slice | Indices, Bytes]], shape: tuple[int, ...]) -> Bytes | None:
     if not masks:
-        return data, None
-    undefined = np.zeros_like(data)
+        return None
+    undefined = np.zeros(shape, np.uint8)
     for positions, mask in masks:
         undefined[positions] = mask
-    return data, undefined
+    return undefined
 
 
 def store(lanes: Lanes, space: str, address: Array, data: Bytes, undefined: Bytes | None, is_atomic: bool) -> None:
@@ -96,10 +104,11 @@ def atomic(
     address: Array,
     dtype: np.dtype[np.generic],
     update_in: Callable[[str], Update],
-    is_exchange: bool,
-) -> Array:
-    """`update_in` gives the update for a memory, for they differ in their treatment of denormals."""
+    kind: Atomic,
+) -> tuple[Bytes, Bytes | None]:
+    """Gives what each thread found. `update_in` gives the update for a memory, for they differ on denormals."""
     batch, found = lanes.batch, np.empty(lanes.count, dtype)
+    masks: list[tuple[slice | Indices, Bytes]] = []
 
     def access(part: _Part) -> None:
         positions, update = np.arange(lanes.count)[part.positions], update_in(part.memory)
@@ -109,20 +118,20 @@ def atomic(
 
         if part.memory == "local":
             data, undefined = batch.private.load(part.threads, part.address, dtype.itemsize)
-            forbid(None if is_exchange else undefined, "atomic update of uninitialised private memory")
+            forbid(None if kind is Atomic.REPLACES else undefined, "atomic update of uninitialised private memory")
             found[positions] = old = data.view(dtype)[:, 0]
-            new = np.array(update(old, positions), dtype).view(np.uint8).reshape(data.shape)
-            batch.private.store(part.threads, part.address, new)
-            return
-        if part.memory == "global":
-            found[positions] = overhangs.atomic(batch.machine.memory, part.address, dtype, update_part)
-            return
-        group, warp = batch.group[part.threads], batch.warp_in_group[part.threads]
-        found[positions] = batch.shared.atomic(group, warp, part.address, dtype, update_part, is_exchange=is_exchange)
-        batch.in_flight.forbid_conflict(part.threads, part.address, dtype.itemsize, WRITING | READING)
+            batch.private.store(part.threads, part.address, as_rows(np.asarray(update(old, positions), dtype)))
+        elif part.memory == "global":
+            found[positions], undefined = overhangs.atomic(batch.machine.memory, part.address, dtype, update_part), None
+        else:
+            group, warp = batch.group[part.threads], batch.warp_in_group[part.threads]
+            found[positions], undefined = batch.shared.atomic(group, warp, part.address, dtype, update_part, kind)
+            batch.in_flight.forbid_conflict(part.threads, part.address, dtype.itemsize, WRITING | READING)
+        if undefined is not None:
+            masks.append((positions, undefined))
 
     _each_part(lanes, space, "atomic", address, dtype.itemsize, access)
-    return found
+    return as_rows(found), _joined(masks, (lanes.count, dtype.itemsize))
 
 
 def _each_part(lanes: Lanes, space: str, verb: str, address: Array, size: int, access: Callable[[_Part], None]) -> None:

@@ -19,6 +19,7 @@ from lanemask.runtime.ir.instructions import floating, integers
 from lanemask.runtime.ir.operands import Operand, Register, Semantics, copy, splat
 from lanemask.runtime.ir.site import Bind, Site, named
 from lanemask.runtime.memory import Indices
+from lanemask.runtime.regions import Atomic
 from lanemask.runtime.threads import spaces, undefined
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import decisive
@@ -27,6 +28,7 @@ from lanemask.runtime.threads.undefined import Function
 _SHORT_CONSTANTS: Final = 6  # AMDGPU's address space whose upper address bits are the function's to give
 _MAX_TRANSFER_BYTES: Final = 1 << 30  # by all the threads at one memcpy or memset
 _FLOAT_UPDATES: Final = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
+_KINDS: Final = {"xchg": Atomic.REPLACES, "cmpxchg": Atomic.COMPARES}
 _UPDATES: Final[dict[str, Function]] = {
     **integers.ARITHMETIC,
     **integers.LOGIC,
@@ -139,7 +141,7 @@ def update(site: Site, place: Place, name: str, operands: Sequence[Operand]) -> 
     """An atomic operation, by its name in `atomicrmw`, or "cmpxchg". Returns what it found."""
     form = operands[0].form
     function, output = update_function(site, form, name), _output(site, place, form, None)
-    raw = np.dtype(f"V{form.size}")
+    raw, kind = np.dtype(f"V{form.size}"), _KINDS.get(name, Atomic.COMBINES)
 
     def decode(rows: Array) -> Array:
         return form.from_bytes(rows.view(np.uint8).reshape(-1, form.size))
@@ -150,9 +152,9 @@ def update(site: Site, place: Place, name: str, operands: Sequence[Operand]) -> 
         def apply(old: Array, at: Indices) -> Array:
             return form.to_bytes(form.wrap(function(decode(old), *(value[at] for value in values)))).view(raw)[:, 0]
 
-        found = spaces.atomic(lanes, place.space, place.address(lanes), raw, lambda _: apply, name == "xchg")
+        found, mask = spaces.atomic(lanes, place.space, place.address(lanes), raw, lambda _: apply, kind)
         lanes.batch.polls += apply(found, np.arange(lanes.count)).tobytes() == found.tobytes()
-        output.write(lanes, decode(found))
+        output.write_bytes(lanes, found, mask)
 
     site.emit(run, place.guard, place.space)
     return output

@@ -10,7 +10,7 @@ import numpy as np
 from lanemask.runtime import floats, overhangs
 from lanemask.runtime.faults import forbid
 from lanemask.runtime.floats import Array
-from lanemask.runtime.memory import Update
+from lanemask.runtime.memory import Bytes, Update
 from lanemask.runtime.ptx.decoder import Decode, Decoder
 from lanemask.runtime.ptx.image import KERNEL_PARAMETERS
 from lanemask.runtime.ptx.instructions.addresses import SPACES, address_reader, state_space
@@ -19,6 +19,7 @@ from lanemask.runtime.ptx.instructions.floating import HALVES, canonical
 from lanemask.runtime.ptx.operands import Input, gather_bytes, scatter_bytes
 from lanemask.runtime.ptx.syntax import Name
 from lanemask.runtime.ptx.types import F32, Type
+from lanemask.runtime.regions import Atomic
 from lanemask.runtime.threads import spaces
 from lanemask.runtime.threads.state import Lanes
 from lanemask.runtime.threads.steps import Operation, decisive
@@ -111,6 +112,7 @@ UPDATES: Final[dict[str, tuple[Function, tuple[str, ...]]]] = {
     "min": (np.minimum, (*_INTEGERS, *HALVES)),
     "max": (np.maximum, (*_INTEGERS, *HALVES)),
 }
+_KINDS: Final = {"exch": Atomic.REPLACES, "cas": Atomic.COMPARES}
 _FLOAT_UPDATES: Final[dict[str, Function]] = {"add": _sum, "min": floats.minimum, "max": floats.maximum}
 
 
@@ -143,12 +145,14 @@ def _atomic(decoder: Decoder) -> Operation:
             for index, (_, inputs) in enumerate(elements)
         ]
         for (output, _), old in zip(elements, found, strict=True):
-            output.write(lanes, old)
+            output.write_bytes(lanes, *old)
 
     return run
 
 
-def _update(lanes: Lanes, space: str, address: Array, name: str, of_type: Type, inputs: list[Input]) -> Array:
+def _update(
+    lanes: Lanes, space: str, address: Array, name: str, of_type: Type, inputs: list[Input]
+) -> tuple[Bytes, Bytes | None]:
     values = [decisive(operand, lanes, "an atomic update") for operand in inputs]
     function = update_function(name, of_type)
 
@@ -158,10 +162,10 @@ def _update(lanes: Lanes, space: str, address: Array, name: str, of_type: Type, 
             apply(of_type.unpack(old, of_type.element), *(value[at] for value in values))
         )
 
-    raw = spaces.atomic(lanes, space, address, of_type.storage, update_in, name == "exch")
-    found = of_type.unpack(raw, of_type.element)
+    data, mask = spaces.atomic(lanes, space, address, of_type.storage, update_in, _KINDS.get(name, Atomic.COMBINES))
+    found = of_type.unpack(data.view(of_type.storage)[:, 0], of_type.element)
     lanes.batch.polls += np.array_equal(function(found, *values), found)
-    return found
+    return data, mask
 
 
 def _fence(decoder: Decoder) -> Operation:
