@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lanemask
@@ -65,6 +66,27 @@ def test_a_command_is_saved_with_all_that_it_read(line, place, saved, monkeypatc
     monkeypatch.chdir(folder)
     assert run(shlex.split(Path("crash.sh").read_text().rpartition(" && ")[2]), monkeypatch) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "sm_90"])
+@pytest.mark.parametrize("part", ["Dispatch", "load_compiled"])
+def test_a_launch_from_python_is_saved_as_a_command(target, part, saved, monkeypatch, capsys):
+    text = Path("saxpy-nvptx.ll" if target == "sm_90" else "saxpy.ll").read_text().replace("@saxpy", '@"a.b"')
+    program, both = lanemask.compile(text, target), np.arange(8, dtype=np.float32)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"lanemask.runtime.{'programs' if part == 'Dispatch' else 'host'}.{part}", crash)
+        with pytest.raises(lanemask.Error, match=r"the emulator.* crashed .* own fault") as caught:
+            lanemask.launch(program, "a.b", 1, 64, [both, both[4:], 2.0, 4])
+    [folder] = saved.iterdir()
+    assert f"send {folder}," in str(caught.value)
+
+    monkeypatch.chdir(folder)
+    status = run([*shlex.split(Path("crash.sh").read_text().rpartition(" && ")[2]), "--save=out.npz"], monkeypatch)
+    if part == "Dispatch":
+        assert status == 0
+        assert [array.view(np.float32).tolist() for array in np.load("out.npz").values()][1] == [4, 7, 10, 13]
+    else:
+        assert "the program has no kernel ''" in capsys.readouterr().err  # so it has been loaded
 
 
 def test_each_of_several_inputs_is_saved_alone(saved, monkeypatch, capsys):

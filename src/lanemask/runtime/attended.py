@@ -15,7 +15,7 @@ from lanemask.runtime.request import Request
 launches = 0  # in the emulator, since the process began
 
 
-def run_attended(program: LoadedProgram, request: Request, device: str) -> Stats | None:
+def run_attended(program: LoadedProgram, request: Request, device: str, *, saves_crash: bool = True) -> Stats | None:
     global launches
     if device != "emulator":
         return program.run(request, device)
@@ -32,7 +32,13 @@ def run_attended(program: LoadedProgram, request: Request, device: str) -> Stats
         except (Error, MemoryError, OSError):  # the last from a `printf`
             raise
         except Exception as cause:
-            raise internal_error("the emulator", cause) from cause
+            from lanemask.runtime.crash import save_launch
+
+            error = internal_error("the emulator", cause)
+            if saves_crash:
+                kernel = program.signatures[request.kernel].name
+                save_launch(error, program.ptx or program.binary, replace(request, kernel=kernel))
+            raise error from cause
     if watcher is not None:
         watcher.finish()
     return stats

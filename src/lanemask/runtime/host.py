@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lanemask.core.errors import Error
+from lanemask.core.errors import Error, internal_error
 from lanemask.core.program import Program
 from lanemask.runtime.attended import run_attended
 from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS, MAX_EXTENT, Extent, Parameter, Signature, Stats
@@ -48,7 +48,16 @@ class HostPointer(NamedTuple):
 def loaded(program: Program) -> LoadedProgram:
     """It is loaded on first use, and lives as long as `program`."""
     if not isinstance(program._loaded, LoadedProgram):
-        program._loaded = load_compiled(program, f"<{program.target} code>")
+        try:
+            program._loaded = load_compiled(program, f"<{program.target} code>")
+        except (Error, MemoryError):
+            raise
+        except Exception as cause:
+            from lanemask.runtime.crash import save_launch
+
+            error = internal_error("the emulator's loader", cause)
+            save_launch(error, program.binary or program.text, Request("", (1, 1, 1), (1, 1, 1), ()))
+            raise error from cause
     return program._loaded
 
 

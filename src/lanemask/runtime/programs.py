@@ -24,6 +24,7 @@ class LoadedProgram:
     executable: Executable
     signatures: dict[str, Signature]
     ptx: str | None = None
+    binary: bytes = b""  # the code object, if it came from one
 
     def run(self, request: Request, device: str = "emulator", memory: GlobalMemory | None = None) -> Stats | None:
         """Check the request and run it. Only the emulator counts what happened, and takes an empty `memory`."""
@@ -82,7 +83,7 @@ def load_code_object(data: bytes, name: str) -> LoadedProgram:
     from lanemask.runtime.amdgpu.loader import load
 
     executable = load(data, name)
-    return LoadedProgram(executable, executable.signatures)
+    return LoadedProgram(executable, executable.signatures, binary=data)
 
 
 def load_ir(module: Module) -> LoadedProgram:

@@ -1,6 +1,5 @@
 """A launch that can be run many times, each time on fresh copies of its buffers."""
 
-import json
 import zipfile
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 from lanemask.runtime.archives import as_archive
 from lanemask.runtime.floats import BFLOAT16
 from lanemask.runtime.launch_file import LaunchFile
+from lanemask.runtime.launch_writer import launch_text
 from lanemask.runtime.memory import GlobalMemory
 from lanemask.runtime.programs import LoadedProgram
-from lanemask.runtime.request import Pointer, Request, Value
+from lanemask.runtime.request import Request
 from lanemask.runtime.verdicts import Tolerance
 
 Array = NDArray[Any]
@@ -77,27 +77,9 @@ def as_files(launch: Launch, cpu: str, features: str, data_name: str) -> tuple[b
     arrays = {buffer.name: buffer.data for buffer in request.buffers}
     for name, output in launch.outputs.items():
         arrays[name] = arrays[name].view(np.uint16 if output.dtype == BFLOAT16 else output.dtype).reshape(output.shape)
-    members = {
-        "kernel": request.kernel,
-        "cpu": cpu,
-        "features": features,
-        "grid": request.grid,
-        "block": request.block,
-        "shared_bytes": request.shared_bytes,
-        "data": data_name,
-        "args": [_argument(argument) for argument in request.arguments],
-        "ignore": [name for name in arrays if name not in launch.outputs],
-    }
-    lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in members.items()]
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode(), as_archive(arrays, zipfile.ZIP_DEFLATED)
-
-
-def _argument(argument: Pointer | Value) -> dict[str, object]:
-    if isinstance(argument, Pointer):
-        return {"null": True} if argument.buffer is None else {"buffer": argument.buffer.name}
-    if argument.kind == "integer":
-        return {f"i{8 * len(argument.data)}": int.from_bytes(argument.data, "little")}
-    return {"bytes": argument.data.hex()}
+    ignored = [name for name in arrays if name not in launch.outputs]
+    text = launch_text(request, data_name, ignored, {"cpu": cpu, "features": features})
+    return text, as_archive(arrays, zipfile.ZIP_DEFLATED)
 
 
 def is_float(array: Array) -> bool:
