@@ -17,9 +17,11 @@ EVERY_FLAG = {
         k.ll --target=x --features=x --fp-contract=fast --link=x -O0 --disable-pass=x --stats -o x --format=o
     """,
     "lanemask run": "k.ll --launch=x --interpret --link=x --save=x --stats=x --profile --device=cuda --max-steps=1",
-    "lanemask check": "k.ll --launch=x --target=x --link=x -O0 --llc=x --disable-pass=x --html=x; k.ll --pass=x",
+    "lanemask check": """
+        k.ll --launch=x --target=x --link=x -O0 --max-steps=1 --llc=x --disable-pass=x --html=x; k.ll --pass=x
+    """,
     "lanemask fuzz": "--target=x --seed=1 --count=1 --llc=x --scheduler=x --out=x",
-    "lanemask reduce": "k.ll --launch=x --target=x --link=x -O0 --llc=x -o x",
+    "lanemask reduce": "k.ll --max-steps=1 --launch=x --target=x --link=x -O0 --llc=x -o x",
     "lanemask-llc": f"""
         {SHARED} -filetype=obj -x=mir -run-pass=x -start-before=x -start-after=x -stop-before=x -stop-after=x
         -simplify-mir -verify-machineinstrs -sink-insts-to-avoid-spills

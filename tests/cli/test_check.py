@@ -40,6 +40,13 @@ def test_without_a_launch_one_is_invented_for_the_modules_target(check, case):
     assert "sm_90" in lines[-1]
 
 
+@pytest.mark.parametrize("launch", [[], ["--launch", LAUNCH]])
+def test_the_step_limit_holds_for_any_launch(check, launch):
+    status, lines = check(SAXPY, "--max-steps", 3, *launch)
+    assert status == 1
+    assert "past the step limit of 3 instructions" in "".join(lines)
+
+
 def test_a_module_that_names_no_target_needs_one(check, tmp_path):
     path = tmp_path / "k.ll"
     path.write_text(for_target(TRIPLES, "gfx1030"))

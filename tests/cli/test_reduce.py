@@ -11,6 +11,7 @@ from planted import TRIPLES, kernel, launch_with, subject_of
 
 from lanemask.cli import llc
 from lanemask.cli.main import main
+from lanemask.ir.passes.lower_switch import LOWER_SWITCH
 from lanemask.runtime.programs import load_ir
 from lanemask.validate.reduce.sharing import SharingMemory
 
@@ -79,6 +80,16 @@ def test_without_a_bad_pass_nothing_is_written(tmp_path, capsys, text, complaint
     assert main(["reduce", str(tmp_path / "k.ll"), "--target", "gfx1030", "-o", str(tmp_path / "small.ll")]) == 1
     assert complaint in capsys.readouterr().err
     assert not (tmp_path / "small.ll").exists()
+
+
+def test_the_step_limit_is_obeyed_and_handed_on_to_the_test(tmp_path, capsys, monkeypatch):
+    words = ["reduce", str(tmp_path / "k.ll"), "--target", "sm_90", "-o", str(tmp_path / "small.ll")]
+    (tmp_path / "k.ll").write_text(subject_of(TRIPLES, "sm_90").text)
+    assert main([*words, "--max-steps", "2"]) == 1
+    assert "past the step limit of 2 instructions" in capsys.readouterr().err
+    monkeypatch.setattr(LOWER_SWITCH, "run", lambda *_: [][0])
+    assert main([*words, "--max-steps", "2000000"]) == 0
+    assert run_line(tmp_path / "small.ll")[-2:] == ["--max-steps", "2000000"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from lanemask.cli import files
 from lanemask.cli.compile import DISABLE_PASS
-from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, target_of
+from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, step_limit, target_of
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
 
@@ -71,8 +71,8 @@ def _check(options: Namespace, launch_file: LaunchFile | None) -> Report:
     processor, features = target_of(options, launch_file, text, is_mir)
     settings = Options(options.level != "0", disabled=options.disabled)
     compilation = Compilation(options.input, processor, features, settings, options.link)
-    subject = Subject(compilation, text, is_mir)
-    launch = from_file(launch_file) if launch_file else None
+    subject = Subject(compilation, text, is_mir, step_limit(options))
+    launch = from_file(launch_file).limited(subject.max_steps) if launch_file else None
     if options.llc:
         return check_llvm(subject, launch, options.llc, features, progress=_show)
     return check_passes(subject, launch, _passes(options, subject), emits=not options.only, progress=_show)

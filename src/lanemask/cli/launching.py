@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -22,6 +22,25 @@ def add_shared_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="CPU", help="a processor (default: the launch's, or else the module's)")
     files.add_link_argument(parser)
     parser.add_argument("-O", dest="level", choices="0123", default="3", help="-O0 takes the unoptimised pipeline")
+    add_step_limit(parser)
+
+
+def add_step_limit(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-steps", type=_positive, metavar="N", help="the instructions that a wave may issue (default: a million)"
+    )
+
+
+def step_limit(options: Namespace) -> int:
+    from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS
+
+    return int(options.max_steps or DEFAULT_MAX_STEPS)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"expected a whole number from 1 up, found {text!r}")
+    return int(text)
 
 
 def read_launch(options: Namespace, outputs: list[str]) -> LaunchFile | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lanemask.cli import files
-from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, target_of
+from lanemask.cli.launching import add_shared_arguments, misfits_located, read_launch, step_limit, target_of
 from lanemask.core.errors import Error, Location
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def execute(options: Namespace) -> int:
         raise Error("the output must be a file in a folder that exists and can be written", Location(options.output))
     launch_file = read_launch(options, [options.output, *map(str, _launch_paths(output) if options.launch else [])])
     target, features = target_of(options, launch_file, text, False)
-    compiler = Compiler(target, features, options.level != "0", options.llc)
-    launch = from_file(launch_file) if launch_file else None
+    compiler = Compiler(target, features, options.level != "0", options.llc, step_limit(options))
+    launch = from_file(launch_file).limited(compiler.max_steps) if launch_file else None
     with misfits_located(launch_file):
         reducer = Reducer(compiler, compiler.subject(text, options.input, options.link), launch)
     original, failure = reducer.size, reducer.failure

@@ -8,12 +8,12 @@ from __future__ import annotations
 import os
 import re
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 import lanemask
 from lanemask.cli import files
-from lanemask.cli.launching import misfits_located
+from lanemask.cli.launching import add_step_limit, misfits_located, step_limit
 from lanemask.core.errors import Error, Location
 
 if TYPE_CHECKING:
@@ -34,9 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--stats", metavar="FILE", help="write the emulator's counts to this JSON file")
     parser.add_argument("--profile", action="store_true", help="show what each line of the source costs")
     parser.add_argument("--device", choices=("emulator", "cuda"), default="emulator", help="default: emulator")
-    parser.add_argument(
-        "--max-steps", type=_positive, metavar="N", help="the instructions that a wave may issue (default: a million)"
-    )
+    add_step_limit(parser)
 
 
 def execute(options: Namespace) -> int:
@@ -55,11 +53,11 @@ def execute(options: Namespace) -> int:
         raise Error(f"{'--stats' if options.stats else '--device'} needs compiled code, and --interpret makes none")
     launch = LaunchFile(files.read_text(options.launch), options.launch)
     files.protect_inputs([options.program, *launch.paths, *options.link], [options.save, options.stats])
-    request = replace(launch.request, max_steps=options.max_steps or launch.request.max_steps, output=sys.stdout)
+    request = replace(launch.request, max_steps=step_limit(options), output=sys.stdout)
     with misfits_located(launch):
         program = _load(options.program, launch, options.interpret, options.link)
         with lanemask.profile() if options.profile else nullcontext() as profile:
-            stats = run_attended(program, request, options.device)
+            stats = run_attended(program, request, options.device, saves_crash=False)  # the command is saved
     verdicts = [judge(name, array, launch.expectations[name]) for name, array in launch.arrays.items()]
     for verdict in verdicts:
         print(verdict.text)
@@ -70,12 +68,6 @@ def execute(options: Namespace) -> int:
     if options.stats and stats is not None:
         files.write_bytes(options.stats, json.dumps(asdict(stats), indent=2).encode() + b"\n")
     return 0 if all(verdict.is_right for verdict in verdicts) else 1
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"expected a whole number from 1 up, found {text!r}")
-    return int(text)
 
 
 def _suffix(path: str) -> str:

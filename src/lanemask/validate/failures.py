@@ -8,6 +8,7 @@ from typing import Final
 
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
+from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS
 from lanemask.validate.launches import Launch
 from lanemask.validate.llc import LlcFailure, Pipeline
 from lanemask.validate.llvm import check_llvm, check_llvm_stages
@@ -41,16 +42,20 @@ class Compiler:
     features: str = ""
     optimize: bool = True
     llc: str = ""
+    max_steps: int = DEFAULT_MAX_STEPS
 
     def subject(self, text: str, name: str, link: Sequence[str] = ()) -> Subject:
-        return Subject(Compilation(name, self.target, self.features, Options(self.optimize), link), text)
+        compilation = Compilation(name, self.target, self.features, Options(self.optimize), link)
+        return Subject(compilation, text, max_steps=self.max_steps)
 
     @property
     def flags(self) -> str:
         """For `check` and `reduce`, which take the features from the launch file."""
-        return shlex.join(
-            ["--target", self.target, *["-O0"] * (not self.optimize), *["--llc", self.llc] * bool(self.llc)]
-        )
+        words = ["--target", self.target]
+        words += [] if self.optimize else ["-O0"]
+        words += ["--llc", self.llc] if self.llc else []
+        words += [] if self.max_steps == DEFAULT_MAX_STEPS else ["--max-steps", str(self.max_steps)]
+        return shlex.join(words)
 
     def failure(self, subject: Subject, launch: Launch | None, like: Failure | None = None) -> Failure | None:
         """With `like`, only the stages on either side of its pass are executed, which is many times faster."""

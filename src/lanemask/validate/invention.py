@@ -5,7 +5,7 @@ most to the one that is safest. The first that the kernel survives, and that mak
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Final
 
 import numpy as np
@@ -46,9 +46,8 @@ def invent(kernel: Function, program: LoadedProgram) -> Launch:
     idle = []
     for recipe in _RECIPES:
         launch = _launch(kernel, signature, recipe)
-        trial = Launch(replace(launch.request, max_steps=_TRIAL_STEPS), launch.outputs)
         try:
-            results = trial.run(program)
+            results = launch.limited(_TRIAL_STEPS).run(program)
         except Error:
             continue
         if any(results[buffer.name].tobytes() != buffer.data.tobytes() for buffer in launch.request.buffers):

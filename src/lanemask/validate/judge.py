@@ -87,7 +87,7 @@ class Judge:
         kernels = [function for function in subject.read().source.functions() if function.name in program.signatures]
         if not kernels:
             raise Error("there is no kernel to run")
-        launches = [invent(kernel, program) for kernel in kernels]
+        launches = [invent(kernel, program).limited(subject.max_steps) for kernel in kernels]
         self.report.invented = {launch.request.kernel: launch.description for launch in launches}
         return launches
 

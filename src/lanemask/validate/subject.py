@@ -8,6 +8,7 @@ from lanemask.driver import Compilation
 from lanemask.ir.text.printer import print_module
 from lanemask.mir.manager import scheduled
 from lanemask.mir.model import Module
+from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS
 from lanemask.runtime.programs import LoadedProgram, load_ir
 from lanemask.runtime.stages import load_stage
 
@@ -17,6 +18,7 @@ class Subject:
     compilation: Compilation
     text: str
     is_mir: bool = False
+    max_steps: int = DEFAULT_MAX_STEPS  # for the launches that are made up for it
 
     @property
     def passes(self) -> list[Pass]:

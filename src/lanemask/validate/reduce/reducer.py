@@ -8,7 +8,6 @@ from typing import Final
 from lanemask.backends import with_wave_size
 from lanemask.core.errors import Error, Location
 from lanemask.ir.model import Module
-from lanemask.runtime.dispatch import DEFAULT_MAX_STEPS
 from lanemask.runtime.programs import load_ir
 from lanemask.validate.failures import Compiler, Failure
 from lanemask.validate.launches import Launch
@@ -54,7 +53,7 @@ class Reducer:
     def _shortest_trial(self, module: Module, launch: Launch) -> Launch:
         """A low step limit, since many edits make a loop endless."""
         steps = _FEWEST_STEPS
-        while steps < DEFAULT_MAX_STEPS:
+        while steps < self._compiler.max_steps:
             with suppress(Error):
                 launch.limited(steps).run(load_ir(module), memory := SharingMemory())
                 self._may_share = memory.is_shared
@@ -100,7 +99,7 @@ class Reducer:
                 results = launch.run(load_ir(subject.input.source), memory := SharingMemory())
                 if not self._may_share and memory.is_shared:
                     return False
-                steps = min(launch.request.max_steps * _STEPS_PER_IR_STEP, DEFAULT_MAX_STEPS)
+                steps = min(launch.request.max_steps * _STEPS_PER_IR_STEP, self._compiler.max_steps)
                 launch = launch.limited(steps).knowing(results)
             return self._compiler.failure(subject, launch, self.failure) == self.failure
         except Error:
