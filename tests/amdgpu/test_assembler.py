@@ -193,6 +193,7 @@ def test_a_byte_order_mark_and_carriage_returns_change_nothing():
         ('.amdhsa_kernel "a\\"b"\n.amdhsa_next_free_vgpr 1\n.end_amdhsa_kernel', "2:1: error: .* is not defined"),
         (".amdgpu_metadata\na: &a [1]\nb: [*a, *a]\n.end_amdgpu_metadata", "4:5: error: YAML aliases"),
         (".amdgpu_metadata\na: 1\na: 2\n.end_amdgpu_metadata", "4:1: error: the key 'a' is given twice"),
+        (".amdgpu_metadata\na:\n\t- b: 1\n\t\tc: 2\n.end_amdgpu_metadata", "5:7: error: .* indent it with spaces"),
         (".amdgpu_metadata\n- 1\n.end_amdgpu_metadata", "must be a YAML mapping"),
         (".macro m", "the directive .macro is not supported"),
         (".bss\n.byte 1", "only zeros"),

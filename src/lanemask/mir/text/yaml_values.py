@@ -41,7 +41,8 @@ class _Reader:
                 elif isinstance(event, yaml.NodeEvent):
                     self._add(event)
         except yaml.MarkedYAMLError as error:
-            raise self._error(error.problem_mark, f"malformed YAML: {error.problem}") from None
+            advice = "" if spaced == self._text else "; indent it with spaces, since a tab counts as 8 columns"
+            raise self._error(error.problem_mark, f"malformed YAML: {error.problem}{advice}") from None
         except (yaml.YAMLError, UnicodeError):
             raise self._error(None, "malformed YAML: a character is not allowed") from None
         return self._documents[0] if self._documents else None
