@@ -17,6 +17,7 @@ PACKAGE = Path("src/lanemask")
 INTERPRETED = (
     "api.py",
     "core/reproducer.py",
+    "core/workers.py",
     "core/errors.py",  # the runtime subclasses Error, which it could not do to a compiled class
     "cli/",
     "triton/",

@@ -69,6 +69,7 @@ def test_a_write_that_fails_half_way_leaves_the_earlier_file():
         ("k.s/k.s", "Not a dir"),
         (".", "Is a dir"),
         ("new/", "Is a dir"),
+        ("", "No such file"),
         ("loop", "Too"),
     ],
 )

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Generator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -20,6 +19,8 @@ from lanemask.cli.statistics import print_statistics
 from lanemask.cli.status import UsageError
 from lanemask.core.errors import Error, Location
 from lanemask.core.program import Kernel
+from lanemask.core.signals import CTRL_C, SignalPause
+from lanemask.core.workers import follow_parent, usable_cores
 from lanemask.ir.target import Options
 
 Result = tuple[bytes, list[Kernel]] | Error
@@ -72,10 +73,11 @@ def _write(output: str, result: Result) -> list[Kernel]:
 def _compile_all(options: Namespace | SimpleNamespace, outputs: dict[str, str]) -> Generator[Result, None, None]:
     """The workers write nothing, so they can be ended at any moment."""
     bystanders = multiprocessing.active_children()
-    pool = ProcessPoolExecutor(min(len(outputs), os.cpu_count() or 1), initializer=_serve_parent)
+    pool = ProcessPoolExecutor(min(len(outputs), usable_cores()), initializer=follow_parent)
     try:
-        waiting = [pool.submit(_attempt, options, *pair) for pair in outputs.items()][::-1]
-        if signal.getsignal(signal.SIGINT) == signal.SIG_DFL:  # Ctrl-C is to leave no temporary file
+        with SignalPause(CTRL_C):
+            waiting = [pool.submit(_attempt, options, *pair) for pair in outputs.items()][::-1]
+        if signal.getsignal(signal.SIGINT) == signal.SIG_DFL:  # busy workers would outlive this process
             signal.signal(signal.SIGINT, signal.default_int_handler)
         while waiting:
             yield waiting.pop().result()
@@ -86,19 +88,6 @@ def _compile_all(options: Namespace | SimpleNamespace, outputs: dict[str, str]) 
         for worker in multiprocessing.active_children():
             if worker not in bystanders:
                 worker.kill()
-
-
-def _serve_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker whose parent was killed would wait for more inputs for ever."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
 
 
 def _attempt(options: Namespace | SimpleNamespace, source: str, output: str) -> Result:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # as in `__main__`
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Final
 from lanemask.cli.options import Option
 from lanemask.core.errors import Error, Location
 from lanemask.core.files import as_text, read_file, read_stream
+from lanemask.core.signals import CTRL_C, TERMINATE, SignalPause
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
@@ -36,13 +36,19 @@ def read_text(path: str) -> str:
 
 
 def protect_inputs(inputs: Sequence[str], outputs: Sequence[str | None]) -> None:
-    """Refuses an output that is one of the inputs, under whatever name."""
+    """Refuses an output that is one of the inputs, or another output, under whatever name."""
     sources = _identities(inputs)
     for source in sources.values():
         INPUTS.setdefault(source, None)
     for identity, output in _identities(outputs).items():
         if identity in sources:
             raise Error("the output would overwrite this input: give it another name", Location(output))
+    taken: set[str] = set()
+    for path in outputs:
+        if path and path != STANDARD_STREAM and (os.path.isfile(path) or not os.path.exists(path)):
+            if os.path.realpath(path) in taken:
+                raise Error("two outputs would be written to this file: give each its own name", Location(path))
+            taken.add(os.path.realpath(path))
 
 
 def _identities(paths: Sequence[str | None]) -> dict[tuple[int, int], str]:
@@ -62,11 +68,12 @@ def write_bytes(path: str, data: bytes) -> None:
         elif descriptor.isdecimal() and os.path.exists(path):  # opening it anew would empty a file behind `>>`
             with open(int(descriptor), "wb", closefd=False) as file:
                 file.write(data)
-        elif path.endswith(os.sep) or (os.path.exists(path) and not os.path.isfile(path)):
+        elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
             with open(path, "wb") as file:
                 file.write(data)
         else:
-            _replace(os.path.realpath(path), data)  # a link keeps pointing at its file
+            with SignalPause(CTRL_C, TERMINATE):  # they would leave the temporary file behind
+                _replace(os.path.realpath(path), data)  # a link keeps pointing at its file
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -76,7 +83,6 @@ def write_bytes(path: str, data: bytes) -> None:
 
 def _replace(path: str, data: bytes) -> None:
     temporary = os.path.join(os.path.dirname(path), f".lanemask-{os.urandom(8).hex()}.tmp")
-    held = _hold_signals([_signal.SIGINT, _signal.SIGTERM])  # they would end the process with that file in place
     try:
         with open(temporary, "xb") as file:
             if os.path.lexists(path):
@@ -86,9 +92,3 @@ def _replace(path: str, data: bytes) -> None:
     finally:
         if os.path.lexists(temporary):
             os.remove(temporary)
-        _hold_signals(held)
-
-
-def _hold_signals(numbers: list[int]) -> list[int]:
-    """Returns those that were held back before."""
-    return list(_signal.pthread_sigmask(_signal.SIG_SETMASK, numbers)) if os.name == "posix" else []

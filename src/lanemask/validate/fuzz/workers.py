@@ -1,9 +1,6 @@
 """Spreads batches of seeds over this machine's cores, or over a Dask cluster."""
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
@@ -11,6 +8,8 @@ from itertools import islice
 from typing import Final
 
 from lanemask.core.errors import Error
+from lanemask.core.signals import CTRL_C, SignalPause
+from lanemask.core.workers import follow_parent, usable_cores
 from lanemask.validate.fuzz.trials import Harvest, try_seeds
 
 _QUEUED_PER_WORKER: Final = 2
@@ -24,7 +23,7 @@ def harvests(batches: Iterable[range], target: str, llc: str, scheduler: str | N
     with _cluster(scheduler) if scheduler else _cores() as (executor, workers):
         while True:
             for seeds in islice(waiting, workers * _QUEUED_PER_WORKER - len(running)):
-                with _interrupts_deferred():
+                with SignalPause(CTRL_C):  # a worker may start here
                     running[executor.submit(try_seeds, seeds, target, llc)] = seeds
             if not running:
                 return
@@ -38,35 +37,14 @@ def harvests(batches: Iterable[range], target: str, llc: str, scheduler: str | N
 
 @contextmanager
 def _cores() -> Iterator[tuple[Executor, int]]:
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    count = usable_cores()
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), follow_parent)
     try:
         yield pool, count
     finally:
         for worker in multiprocessing.active_children():  # or else an interrupt would wait for their batches
             worker.kill()
         pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Ctrl-C is the parent's to handle. A worker that starts here inherits the mask, and so is deaf from the first."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
-def _follow_parent() -> None:
-    """A worker ends with its parent, even if that is killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
