@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Final
 
 from lanemask.core.errors import Error, Source
@@ -63,13 +64,13 @@ class Node:
     def items(self) -> list[Node]:
         if not isinstance(self.value, list):
             raise self.expected("a list")
-        return self._children()
+        return self._children
 
     def members(self, allowed: Collection[str] | None = None, what: str = "key") -> dict[str, Node]:
         if not isinstance(self.value, dict):
             raise self.expected("an object")
         members: dict[str, Node] = {}
-        children = self._children()
+        children = self._children
         for key, value in zip(children[::2], children[1::2], strict=True):
             name = key.string()
             if name in members:
@@ -85,6 +86,7 @@ class Node:
             raise self.error(f"{name!r} is missing")
         return members[name]
 
+    @cached_property
     def _children(self) -> list[Node]:
         """A list's items, or an object's keys and values in turn."""
         children: list[Node] = []

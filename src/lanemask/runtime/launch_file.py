@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from lanemask.core.errors import Error, Source
+from lanemask.core.errors import Error, Location, Source
 from lanemask.runtime import json_text
 from lanemask.runtime.archives import Archive
 from lanemask.runtime.dispatch import MAX_EXTENT, Extent
@@ -24,6 +24,7 @@ from lanemask.runtime.request import (
 )
 from lanemask.runtime.verdicts import Expectation, Tolerance
 
+_MAX_LENGTH: Final = 1 << 20
 _KEYS: Final = (
     *("kernel", "triple", "cpu", "features"),
     *("grid", "block", "shared_bytes"),
@@ -37,6 +38,8 @@ class LaunchFile:
     """A launch with its data loaded. Running `request` changes `arrays`, which `expectations` then judge."""
 
     def __init__(self, text: str, path: str) -> None:
+        if len(text) > _MAX_LENGTH:
+            raise Error(f"this launch file is too long: the limit is {_MAX_LENGTH} characters", Location(path))
         self._root = root = json_text.parse(Source(path, text))
         self._members = members = root.members(_KEYS)
         _, self.cpu, self.features = (
