@@ -47,6 +47,12 @@ def test_the_step_limit_holds_for_any_launch(check, launch):
     assert "past the step limit of 3 instructions" in "".join(lines)
 
 
+def test_a_hosts_module_is_named_as_such(check, tmp_path):
+    path = tmp_path / "k.ll"
+    path.write_text('target triple = "x86_64-pc-linux-gnu"\ndefine void @f() "target-cpu"="x86-64" { ret void }')
+    assert check(path)[1][0].startswith(f"{path}:1:17: error: this module is for x86_64-pc-linux-gnu, which is neither")
+
+
 def test_a_module_that_names_no_target_needs_one(check, tmp_path):
     path = tmp_path / "k.ll"
     path.write_text(for_target(TRIPLES, "gfx1030"))

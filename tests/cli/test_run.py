@@ -239,8 +239,29 @@ def test_a_fault_leaves_an_earlier_output_alone(run):
 )
 def test_what_cannot_be_interpreted(run, program, flags, message):
     status, output = run(program=program, flags=["--interpret", *flags])
-    assert status == 1
+    assert status == (2 if flags else 1)
     assert message in output
+
+
+def test_two_outputs_may_not_share_a_file(run):
+    status, output = run(flags=["--save", "out", "--stats", "./out"])
+    assert (status, output) == (1, "./out: error: two outputs would be written to this file: give each its own name\n")
+    assert not Path("out").exists()
+
+
+def test_counts_on_standard_output_stand_alone(capsys):
+    Path("k.json").write_text(LAUNCH)
+    assert main(["run", "k.ptx", "--launch", "k.json", "--stats", "-"]) == 0
+    output = capsys.readouterr()
+    assert list(json.loads(output.out)) == ["instructions", "memory_stalls"]
+    assert "y: ok" in output.err
+
+
+def test_a_launch_file_has_a_limit(run):
+    assert run("[1, 1, 1]", "[" + "1," * 600_000 + "1]") == (
+        1,
+        "k.json: error: this launch file is too long: the limit is 1048576 characters\n",
+    )
 
 
 def test_the_step_limit(run):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from lanemask.backends import processor_in_triple, with_wave_size
+from lanemask.backends import AMDGPU, NVPTX, processor_in_triple, with_wave_size
 from lanemask.cli import files
 from lanemask.core.errors import Error, Location
-from lanemask.ir.text.parser import parse_module
+from lanemask.ir.text.parser import parse_header, parse_module
 
 if TYPE_CHECKING:
     from lanemask.runtime.launch_file import LaunchFile
@@ -71,7 +71,12 @@ def target_of(options: Namespace, launch_file: LaunchFile | None, text: str, is_
 def _processor_of(text: str, name: str, is_mir: bool) -> str:
     from lanemask.mir.text.parser import embedded_ir
 
-    module = parse_module(embedded_ir(text) if is_mir else text, name)
+    text = embedded_ir(text) if is_mir else text
+    header = parse_header(text, name)
+    if header.triple and not header.triple.startswith((*AMDGPU, *NVPTX)):
+        position = text.find(f'"{header.triple}"')
+        raise header.source.error(position, f"this module is for {header.triple}, which is neither AMDGPU nor NVPTX")
+    module = parse_module(text, name)
     for function in module.definitions():
         if processor := function.attributes.strings.get("target-cpu"):
             return processor

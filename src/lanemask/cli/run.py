@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import lanemask
 from lanemask.cli import files
 from lanemask.cli.launching import add_step_limit, misfits_located, step_limit
+from lanemask.cli.status import UsageError
 from lanemask.core.errors import Error, Location
 
 if TYPE_CHECKING:
@@ -48,21 +49,24 @@ def execute(options: Namespace) -> int:
     from lanemask.runtime.verdicts import judge
 
     if (options.stats or options.profile) and options.device != "emulator":
-        raise Error(f"{'--stats' if options.stats else '--profile'} needs the emulator: a GPU does not give its counts")
+        flag = "--stats" if options.stats else "--profile"
+        raise UsageError(f"{flag} needs the emulator: a GPU does not give its counts")
     if options.interpret and (options.stats or options.device != "emulator"):
-        raise Error(f"{'--stats' if options.stats else '--device'} needs compiled code, and --interpret makes none")
+        flag = "--stats" if options.stats else "--device"
+        raise UsageError(f"{flag} needs compiled code, and --interpret makes none")
     launch = LaunchFile(files.read_text(options.launch), options.launch)
     files.protect_inputs([options.program, *launch.paths, *options.link], [options.save, options.stats])
-    request = replace(launch.request, max_steps=step_limit(options), output=sys.stdout)
+    console = sys.stderr if files.STANDARD_STREAM in (options.save, options.stats) else sys.stdout
+    request = replace(launch.request, max_steps=step_limit(options), output=console)
     with misfits_located(launch):
         program = _load(options.program, launch, options.interpret, options.link)
         with lanemask.profile() if options.profile else nullcontext() as profile:
             stats = run_attended(program, request, options.device, saves_crash=False)  # the command is saved
     verdicts = [judge(name, array, launch.expectations[name]) for name, array in launch.arrays.items()]
     for verdict in verdicts:
-        print(verdict.text)
+        print(verdict.text, file=console)
     if profile is not None:
-        print(f"\n{profile}")
+        print(f"\n{profile}", file=console)
     if options.save:
         files.write_bytes(options.save, as_archive(launch.arrays))
     if options.stats and stats is not None:
