@@ -128,3 +128,9 @@ def test_a_message_that_quotes_a_long_word_keeps_both_its_ends():
     assert len(message) < 1000
     assert message.startswith("expected a type, found 'x")
     assert message.endswith("x' here")
+
+
+def test_a_name_cannot_add_a_line_or_a_terminals_command_to_a_message():
+    with pytest.raises(lanemask.Error) as caught:
+        lanemask.compile('define i32 @f() { ret i32 %"я\\0Aok\\1B[2J" }', "sm_90")
+    assert r"я\nok\x1b[2J" in caught.value.message

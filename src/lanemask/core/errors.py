@@ -60,16 +60,17 @@ def internal_error(place: str, cause: Exception, location: Location | None = Non
     from traceback import extract_tb
 
     frame = extract_tb(cause.__traceback__)[-1]
-    message = f"{place} crashed with {_shortened(repr(cause))}; this is lanemask's own fault"
+    message = f"{place} crashed with {_one_line(repr(cause))}; this is lanemask's own fault"
     error = InternalError(message, location, f"in {frame.name}, {frame.filename}:{frame.lineno}")
     error.__cause__ = cause
     return error
 
 
-def _shortened(message: str) -> str:
-    """A message may quote a word of any length. Both its ends say something."""
+def _one_line(message: str) -> str:
+    """A message may quote a word of any length and with any characters. Both its ends say something."""
     half = _MESSAGE_LIMIT // 2
-    return message if len(message) <= _MESSAGE_LIMIT else f"{message[:half]} ... {message[-half:]}"
+    message = message if len(message) <= _MESSAGE_LIMIT else f"{message[:half]} ... {message[-half:]}"
+    return "".join([letter if letter.isprintable() else repr(letter)[1:-1] for letter in message])
 
 
 class Source:
@@ -88,7 +89,7 @@ class Source:
 
     def error(self, position: int, message: str) -> Error:
         if position == NO_POSITION:
-            return Error(_shortened(message), Location(self.name))
+            return Error(_one_line(message), Location(self.name))
         position &= (1 << POSITION_BITS) - 1
         for offset, library in reversed(self.linked):
             if position >= offset:
@@ -96,4 +97,4 @@ class Source:
         start = self.text.rfind("\n", 0, position) + 1
         location = Location(self.name, self.text.count("\n", 0, start) + 1, position - start + 1)
         line = self.text[start : start + _EXCERPT_LIMIT].partition("\n")[0]
-        return Error(_shortened(message), location, line.strip())
+        return Error(_one_line(message), location, line.strip())
