@@ -21,6 +21,8 @@ Indices = NDArray[np.intp]
 # Takes the old values that some lanes find and those lanes' positions in the access, and gives the new values.
 # It may be asked about a lane more than once.
 Update = Callable[[NDArray[Any], Indices], NDArray[Any]]
+# Takes a store's addresses and uninitialised bits, and gives those of the bits that are a fault.
+Excuse = Callable[["GlobalMemory", NDArray[np.uint64], Bytes], Bytes]
 
 # Generic (flat) addresses reach shared and private memory through windows of 4 GiB above all of global memory.
 SHARED_WINDOW: Final = 1 << 48
@@ -122,6 +124,7 @@ class GlobalMemory:
 
     def __init__(self, bottom: int = 1 << 40) -> None:
         self.allocations: list[Allocation] = []
+        self.excuse: Excuse | None = None
         self._starts: list[int] = []
         self._top = bottom
 
@@ -164,6 +167,8 @@ class GlobalMemory:
         return data
 
     def store(self, address: NDArray[np.uint64], data: Bytes, undefined: Bytes | None = None) -> None:
+        if undefined is not None and self.excuse is not None:
+            undefined = self.excuse(self, address, undefined)
         forbid(undefined, "an uninitialised value is stored to global memory")
         for allocation, lanes, offset in self._locate(address, data.shape[1], "store"):
             allocation.scatter(offset, data[lanes])

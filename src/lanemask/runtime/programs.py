@@ -121,6 +121,8 @@ def with_type(parameter: Parameter, llvm_type: str) -> Parameter:
         kind = "float"
     elif integer_width(llvm_type):
         kind = "integer"
+    elif llvm_type == "ptr addrspace(3)":  # a launch gives it an offset into shared memory
+        kind = "opaque"
     elif llvm_type.startswith("ptr") and parameter.size == POINTER_BYTES:
         kind = "pointer"
     return replace(parameter, kind=kind, llvm_type=llvm_type)

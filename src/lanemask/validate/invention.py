@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 
 from lanemask.core.errors import Error
-from lanemask.ir.layout import DataLayout
+from lanemask.ir.layout import DataLayout, align_up
 from lanemask.ir.model import Argument, Function, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.target import Space
@@ -25,6 +25,7 @@ from lanemask.validate.launches import Array, Launch, Output
 _BLOCK: Final = 64
 _BUFFER_BYTES: Final = 1 << 18
 _SHARED_BYTES: Final = 1 << 15
+_SHARED_ALIGN: Final = 128  # that of a `double16`
 _TRIAL_STEPS: Final = 50_000
 _FLOAT_ARGUMENT: Final = 1.5
 _ACCESSES: Final = (Op.LOAD, Op.STORE, Op.ATOMICRMW, Op.CMPXCHG)
@@ -47,7 +48,7 @@ def invent(kernel: Function, program: LoadedProgram) -> Launch:
     for recipe in _RECIPES:
         launch = _launch(kernel, signature, recipe)
         try:
-            results = launch.limited(_TRIAL_STEPS).run(program)
+            results = launch.limited(_TRIAL_STEPS).after_input(program).known_results or {}
         except Error:
             continue
         if any(results[buffer.name].tobytes() != buffer.data.tobytes() for buffer in launch.request.buffers):
@@ -60,10 +61,14 @@ def _launch(kernel: Function, signature: Signature, recipe: _Recipe) -> Launch:
     random = np.random.default_rng(0)
     arguments: list[Pointer | request.Value] = []
     outputs, words = {}, []
+    offsets = _shared_offsets(kernel)
     for argument, parameter in zip(kernel.arguments, signature.parameters, strict=True):
         name = argument.name or f"arg{argument.index}"
         by_value = argument.attributes.types.get("byval") or argument.attributes.types.get("byref")
-        if argument.type.is_pointer and by_value is None and parameter.size == POINTER_BYTES:
+        if argument in offsets:
+            arguments.append(request.Value(offsets[argument].to_bytes(parameter.size, "little"), "opaque"))
+            words.append(f"{name} = shared memory from byte {offsets[argument]} on")
+        elif argument.type.is_pointer and by_value is None and parameter.size == POINTER_BYTES:
             array = _contents(_element_type(argument), recipe, random)
             arguments.append(Pointer(Buffer(name, array.view(np.uint8))))
             outputs[name] = Output(array.dtype, array.shape)
@@ -74,11 +79,24 @@ def _launch(kernel: Function, signature: Signature, recipe: _Recipe) -> Launch:
             words.append(f"{name} = {_shown(by_value or argument.type, data)}")
     # A kernel that bounds its workgroup, as Triton's do, may count on having all of it.
     block = signature.required_block or (signature.max_block if signature.max_block < MAX_BLOCK else _BLOCK, 1, 1)
-    shared_bytes = min(_SHARED_BYTES, signature.max_shared_bytes) if _has_dynamic_shared(kernel) else 0
+    shared_bytes = min(offsets.values(), default=0) + _SHARED_BYTES if offsets or _has_dynamic_shared(kernel) else 0
+    shared_bytes = min(shared_bytes, signature.max_shared_bytes)
     if recipe.bound is not None:
         words.append(f"integers in buffers below {recipe.bound}")
     description = ", ".join([f"one workgroup of {math.prod(block)}", *words])
     return Launch(Request(kernel.name, (1, 1, 1), block, tuple(arguments), shared_bytes), outputs, description)
+
+
+def _shared_offsets(kernel: Function) -> dict[Argument, int]:
+    """OpenCL's `local` pointers get equal parts of the dynamic memory, behind any layout of the variables."""
+    layout = kernel.module.layout
+    pointers = [each for each in kernel.arguments if each.type.is_pointer and each.type.address_space == Space.SHARED]
+    if not pointers:
+        return {}
+    variables = [each for each in kernel.module.variables() if each.type.address_space == Space.SHARED]
+    start = align_up(sum(layout.size(each.value_type) + each.align for each in variables), _SHARED_ALIGN)
+    part = _SHARED_BYTES // len(pointers) // _SHARED_ALIGN * _SHARED_ALIGN
+    return {pointer: start + index * part for index, pointer in enumerate(pointers)}
 
 
 def _has_dynamic_shared(kernel: Function) -> bool:
@@ -94,8 +112,10 @@ def _element_type(argument: Argument) -> np.dtype[Any]:
     for pointer in pointers:
         for user in pointer.users():
             derived: list[Value] = []
-            if user.opcode in _ACCESSES:
-                accessed |= {user.access_type.scalar} if user.pointer is pointer else set()
+            if user.opcode in _ACCESSES and user.pointer is pointer:
+                accessed.add(user.access_type.scalar)
+            elif user.opcode == Op.STORE:  # unoptimised code keeps a pointer in a variable
+                derived = [load for load in user.pointer.users() if load.opcode == Op.LOAD and load.type.is_pointer]
             elif ".buffer.load" in user.intrinsic or ".buffer.store" in user.intrinsic:
                 accessed.add((user if ".load" in user.intrinsic else user.operands[0]).type.scalar)
             elif user.callee is not None and user.callee.blocks:

@@ -101,14 +101,18 @@ class _Reference:
     """The input's results for one launch."""
 
     def __init__(self, subject: Subject, launch: Launch, program: LoadedProgram, report: Report) -> None:
+        if launch.known_results is None:
+            launch = launch.after_input(program)
         self._launch = launch
         self._program = program
         self._report = report
-        self._results = launch.run(program) if launch.known_results is None else launch.known_results
+        self._results = launch.known_results or {}
         self._latitude = Latitude(subject, launch)
         initial = {buffer.name: buffer.data for buffer in launch.request.buffers}
         if all(array.tobytes() == initial[name].tobytes() for name, array in self._results.items()):
             self._note(f"@{launch.request.kernel} changes no buffer that is compared, so only a fault could show")
+        for name, flags in launch.padding.items():
+            self._note(f"{flags.sum()} bytes of {name} are not compared: the input stores them as padding or poison")
 
     def unmet_expectations(self) -> list[Difference]:
         outputs = self._launch.outputs.items()

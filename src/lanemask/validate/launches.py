@@ -2,6 +2,7 @@
 
 import zipfile
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from lanemask.runtime.archives import as_archive
 from lanemask.runtime.floats import BFLOAT16
 from lanemask.runtime.launch_file import LaunchFile
 from lanemask.runtime.launch_writer import launch_text
-from lanemask.runtime.memory import GlobalMemory
+from lanemask.runtime.memory import Excuse, GlobalMemory
 from lanemask.runtime.programs import LoadedProgram
 from lanemask.runtime.request import Request
 from lanemask.runtime.verdicts import Tolerance
+from lanemask.validate.padding import Padding, allow, gather
 
 Array = NDArray[Any]
 Results = dict[str, Array]
@@ -38,12 +40,27 @@ class Launch:
     outputs: dict[str, Output] = field(default_factory=dict)
     description: str = ""
     known_results: Results | None = None  # of the program that is to be checked, if it has been run already
+    padding: Padding = field(default_factory=dict)
 
     def run(self, program: LoadedProgram, memory: GlobalMemory | None = None) -> Results:
-        """The outputs, as flat arrays."""
+        """The outputs, as flat arrays. Padding reads as it is expected to be, or else as it was."""
+        return self._run(program, memory or GlobalMemory(), partial(allow, self.padding))
+
+    def after_input(self, program: LoadedProgram) -> "Launch":
+        """Knowing the results of the program that is to be checked, and where it stores padding."""
+        launch = replace(self, padding={})
+        return launch.knowing(launch._run(program, GlobalMemory(), partial(gather, launch.padding)))
+
+    def _run(self, program: LoadedProgram, memory: GlobalMemory, excuse: Excuse) -> Results:
         request = self.request.on_copies()
+        memory.excuse = excuse
         program.run(request, memory=memory)
         data = {buffer.name: buffer.data for buffer in request.buffers}
+        for buffer in self.request.buffers:
+            if buffer.name in self.padding and buffer.name in self.outputs:
+                expected = self.outputs[buffer.name].expected
+                filler = buffer.data if expected is None else expected.view(np.uint8)
+                np.copyto(data[buffer.name], filler, where=self.padding[buffer.name])
         return {name: data[name].view(output.dtype) for name, output in self.outputs.items()}
 
     def limited(self, max_steps: int) -> "Launch":

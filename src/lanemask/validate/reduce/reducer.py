@@ -52,6 +52,8 @@ class Reducer:
 
     def _shortest_trial(self, module: Module, launch: Launch) -> Launch:
         """A low step limit, since many edits make a loop endless."""
+        with suppress(Error):
+            launch = launch.after_input(load_ir(module))
         steps = _FEWEST_STEPS
         while steps < self._compiler.max_steps:
             with suppress(Error):

@@ -106,13 +106,17 @@ def _mark_lifetime(site: Site) -> None:
             site.emit(partial(_forget, start, size))
 
 
+def _extra_alignment(site: Site, type: Type) -> int:
+    return site.image.module.target.variadic_align or site.layout.align(type)
+
+
 def _pass_extra_arguments(site: Site, first: int) -> Operand:
-    """They lie in the caller's frame, each at its own alignment, and a `va_list` is a pointer to the next."""
+    """They lie in the caller's frame, aligned as the target says, and a `va_list` is a pointer to the next."""
     segment, extras = Segment(), list(enumerate(site.arguments))[first:]
     pointees = {index: site.instruction.call.argument(index).types.get("byval") for index, _ in extras}
     for index, value in extras:
         type = pointees[index] or value.type
-        segment.place(index, site.layout.size(type), site.layout.align(type))
+        segment.place(index, site.layout.size(type), _extra_alignment(site, type))
     buffer = _allocate_in_frame(site, site.instruction, segment.size, segment.alignment, PTR)
     for index, value in extras:
         place = Place(buffer, "generic", offset=segment.offsets[index])
@@ -136,7 +140,7 @@ def _copy_list(site: Site) -> None:
 
 def _next_argument(site: Site) -> None:
     cursor = accesses.place_of(site, site.arguments[0])
-    size, alignment = site.layout.size(site.type), site.layout.align(site.type)
+    size, alignment = site.layout.size(site.type), _extra_alignment(site, site.type)
     unaligned = accesses.load(site, cursor, ADDRESS)
     start = site.compute(ADDRESS, Semantics(lambda at: at + (-at & alignment - 1)), [unaligned])
     accesses.store(site, cursor, site.compute(ADDRESS, Semantics(lambda at: at + size), [start]))

@@ -1,0 +1,94 @@
+"""What clang writes for ordinary OpenCL and HIP raises no alarm, and an error next to it still does."""
+
+import numpy as np
+import pytest
+from planted import check_with, editing, kernel, launch_with
+
+from lanemask.ir.opcodes import Op
+
+QUADS = np.arange(64, dtype=np.uint32) * 0x01030507
+PADDED = {
+    "a vector of three": """
+  %three = shufflevector <4 x i8> %x, <4 x i8> poison, <3 x i32> <i32 2, i32 1, i32 0>
+  %y = add <3 x i8> %three, splat (i8 3)
+  %four = shufflevector <3 x i8> %y, <3 x i8> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 poison>
+  store <4 x i8> %four, ptr addrspace(1) %at""",
+    "a struct": """
+  %s = alloca {i8, i16}, align 4, addrspace(5)
+  %first = extractelement <4 x i8> %x, i32 0
+  %y = add i8 %first, 3
+  store i8 %y, ptr addrspace(5) %s
+  %second = getelementptr i8, ptr addrspace(5) %s, i32 2
+  store i16 7, ptr addrspace(5) %second
+  call void @llvm.memcpy(ptr addrspace(1) align 4 %at, ptr addrspace(5) align 4 %s, i32 4, i1 false)""",
+}
+SUBTRACTS = editing("y", lambda y: setattr(y, "opcode", Op.SUB))
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "sm_90"])
+@pytest.mark.parametrize("case", PADDED)
+def test_padding_is_stored_but_not_compared(case, target):
+    text = kernel(PADDED[case], "<4 x i8>")
+    report = check_with(text, launch_with(QUADS), target=target)
+    assert report.has_passed
+    assert report.notes == ["64 bytes of out are not compared: the input stores them as padding or poison"]
+    assert check_with(text, launch_with(QUADS), SUBTRACTS, target=target).culprit.name == "planted"
+
+
+def test_padding_meets_any_expectation():
+    expected = ((QUADS + 3) & 0xFF) | 0x0007AB00
+    assert check_with(kernel(PADDED["a struct"], "<4 x i8>"), launch_with(QUADS, expected=expected)).has_passed
+
+
+def test_a_pass_may_not_widen_the_padding():
+    planted = editing("four", lambda four: setattr(four, "indices", [0, 1, -1, -1]))
+    report = check_with(kernel(PADDED["a vector of three"], "<4 x i8>"), launch_with(QUADS), planted)
+    assert report.culprit.name == "planted"
+    assert "stored to global memory" in report.culprit.problem
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "sm_90"])
+def test_local_pointers_are_invented_apart_from_each_other_and_from_variables(target):
+    body = """
+  %in.a = getelementptr i32, ptr addrspace(3) %a, i32 %i
+  %in.b = getelementptr i32, ptr addrspace(3) %b, i32 %i
+  %in.c = getelementptr i32, ptr addrspace(3) @c, i32 %i
+  store volatile i32 1, ptr addrspace(3) %in.a
+  store volatile i32 2, ptr addrspace(3) %in.b
+  store volatile i32 4, ptr addrspace(3) %in.c
+  %one = load volatile i32, ptr addrspace(3) %in.a
+  %two = load volatile i32, ptr addrspace(3) %in.b
+  %y = add i32 %one, %two
+  %are_apart = icmp eq i32 %y, 3
+  call void @llvm.assume(i1 %are_apart)
+  store i32 %y, ptr addrspace(1) %at"""
+    text = kernel(body, extra="@c = addrspace(3) global [64 x i32] poison")
+    text = text.replace("%out)", "%out, ptr addrspace(3) %a, ptr addrspace(3) %b)")
+    assert check_with(text, None, target=target).has_passed
+
+
+def test_a_buffer_of_unoptimised_code_is_invented_with_its_own_type():
+    text = """
+define KERNEL void @k(ptr %p) {
+  %p.addr = alloca ptr
+  store ptr %p, ptr %p.addr
+  %again = load ptr, ptr %p.addr
+  store double 1.0, ptr %again
+  ret void
+}"""
+    assert "random float64" in check_with(text, None, target="sm_90").invented["k"]
+
+
+def test_variable_arguments_lie_where_clang_looks_for_them_on_amd():
+    callee = """
+define i32 @f(i32 %n, ...) noinline {
+  %list = alloca ptr, addrspace(5)
+  call void @llvm.va_start(ptr addrspace(5) %list)
+  %first = load ptr, ptr addrspace(5) %list
+  %second = getelementptr i8, ptr %first, i32 4
+  %wide = load i64, ptr %second, align 4
+  %low = trunc i64 %wide to i32
+  ret i32 %low
+}"""
+    body = "%y = call i32 (i32, ...) @f(i32 0, i32 1, i64 9)\nstore i32 %y, ptr addrspace(1) %at"
+    assert check_with(kernel(body, extra=callee), launch_with(QUADS, expected=np.full(64, 9, np.uint32))).has_passed
