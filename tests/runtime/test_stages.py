@@ -11,6 +11,7 @@ from harness import CORPUS
 
 from lanemask.cli.main import main
 from lanemask.core.errors import Error
+from lanemask.core.passes import Form
 from lanemask.driver import Compilation
 from lanemask.ir.target import Options
 from lanemask.mir.text.printer import print_mir
@@ -76,9 +77,11 @@ def run(tmp_path):
     np.savez(tmp_path / "data.npz", out=np.zeros(64, np.uint32))
     described = {"kernel": "k", "grid": [1, 1, 1], "block": [64, 1, 1], "data": "data.npz", "args": [{"buffer": "out"}]}
 
-    def run_text(text, target="gfx1030"):
-        launch = LaunchFile(json.dumps(described), str(tmp_path / "k.json"))
-        load_stage(read(text, target)).run(launch.request)
+    def run_text(text, target="gfx1030", features="", form=0):
+        launch, module = LaunchFile(json.dumps(described), str(tmp_path / "k.json")), read(text, target, features)
+        for function in module.functions:
+            function.form |= form
+        load_stage(module).run(launch.request)
         return launch.arrays["out"]
 
     return run_text
@@ -259,6 +262,26 @@ def test_each_variable_has_its_own_bounds(run):
     assert run(text.replace("OFFSET,", "0,")).tolist() == [6] * 64
     with pytest.raises(Error, match="offset 8 is outside @table"):
         run(text.replace("OFFSET,", "4,"))
+
+
+def test_hazards_are_followed_through_implicit_operands(run):
+    kernel = """bb.0:
+  $vcc = S_MOV_B64 0
+  $vgpr1 = V_CNDMASK_B32_e64 0, 0, 0, 1, $vcc, implicit $exec
+  V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc, implicit $exec
+  S_WAITCNT_DEPCTR 65437
+  $vcc = S_MOV_B64 -1
+  $vgpr1 = V_CNDMASK_B32_e32 0, $vgpr0, implicit $vcc, implicit $exec
+  $vcc = S_MOV_B64 1
+  S_WAITCNT_DEPCTR 65438
+  $sgpr6_sgpr7 = S_NOT_B64 $vcc, implicit-def $scc
+  S_ENDPGM 0"""
+    spaced = {"target": "gfx1100", "features": "+wavefrontsize64", "form": Form.SPACED}
+    run(amdgpu(kernel, is_finished=True), **spaced)
+    for wait, field in (("65437", "va_vcc"), ("65438", "sa_sdst")):
+        unsafe = kernel.replace(f"S_WAITCNT_DEPCTR {wait}", "$vgpr1 = V_MOV_B32_e32 $vcc_lo, implicit $exec")
+        with pytest.raises(Error, match=f"hazard 'mask write': no wait on {field}"):
+            run(amdgpu(unsafe, is_finished=True), **spaced)
 
 
 def test_waits_are_enforced_once_they_are_placed(run):

@@ -10,6 +10,7 @@ from lanemask.amdgpu.isa.opcodes import Fact, Format, GcnOpcode
 from lanemask.amdgpu.isa.registers import VREG_1
 from lanemask.amdgpu.isa.table import find_opcode
 from lanemask.amdgpu.target import subtarget_of
+from lanemask.core.passes import Form
 from lanemask.mir.model import Function, Instruction, Kind, Operand, Register, Role, immediate, symbolic
 from lanemask.mir.opcodes import INLINEASM, Opcode, Trait
 from lanemask.mir.registers import RegisterClass, compose, sub_register
@@ -73,7 +74,9 @@ class Expander(Writer):
             operands = [self.operand(operand) for operand in instruction.operands]
             if not kind.has(Fact.CROSSES_LANES):
                 self.tie(kind, operands)
-            self.emit(kind, *operands[: len(kind.slots)])
+            # Only the rules of hazards need them, and they must be the hardware's, as the decoder's are.
+            implicit = self.target.implicit_operands(kind) if self.function.form & Form.SPACED else []
+            self.emit(kind, *operands[: len(kind.slots)], *implicit)
         else:
             self.emit(step_opcode(name))
 
