@@ -81,7 +81,8 @@ def test_ctrl_c_at_work_ends_quietly(line):
     pipe, process = pipe_as("k.ll"), start(line)
     with pipe.open("w"):
         process.send_signal(signal.SIGINT)
-        status, errors = ending(process)
+    # Python acts on a signal that comes just before a read only when the read returns, so the pipe must be closed.
+    status, errors = ending(process)
     assert (status in INTERRUPTED, errors) == (True, "")
 
 
