@@ -181,7 +181,7 @@ CALLERS = "\n".join(
 
 @pytest.mark.parametrize(
     ("last_call", "registers", "is_dynamic"),
-    [("", 31, False), (call("@a"), 71, True), (call("0"), 71, True), (call("@outside"), 128, True)],
+    [("", 31, False), (call("@a"), 31, True), (call("0"), 71, True), (call("@outside"), 128, True)],
     ids=["tree", "recursion", "pointer", "outside"],
 )
 def test_a_kernel_is_given_what_its_callees_need(last_call, registers, is_dynamic):
@@ -197,6 +197,19 @@ def test_a_kernel_is_given_what_its_callees_need(last_call, registers, is_dynami
     (kernel,) = Contents(program.binary).metadata()["amdhsa.kernels"]
     assert (program.kernels["k"].registers, program.kernels["k"].scratch) == (registers, 4 + 16 + 32)
     assert kernel[".uses_dynamic_stack"] == is_dynamic
+
+
+def test_a_kernel_is_given_what_a_whole_cycle_needs_wherever_it_enters():
+    module = module_of(
+        CALLERS + "\ndefine amdgpu_kernel void @l() { ret void }",
+        ("k", 0, call("@a") + "S_ENDPGM 0"),
+        ("l", 0, call("@b") + "S_ENDPGM 0"),
+        ("a", 16, call("@b") + call("@c") + RETURN),
+        ("b", 16, call("@a") + RETURN),
+        ("c", 0, using(40) + RETURN),
+        ("unused", 0, using(70) + RETURN),
+    )
+    assert [kernel.registers for kernel in emit_program(module).kernels.values()] == [41, 41]
 
 
 def test_limits_are_errors_with_both_figures():

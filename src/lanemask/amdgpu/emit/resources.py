@@ -1,7 +1,7 @@
 """The registers and the stack that a function needs, with all that it calls.
 
 One walk over each function, and one over the call graph in postorder. A call whose depth cannot be known (through a
-pointer, recursive, or out of the module) makes the stack dynamic, and may reach any function.
+pointer, recursive, or out of the module) makes the stack dynamic. All but recursion may reach any function.
 """
 
 from typing import Final
@@ -36,6 +36,7 @@ class Resources:
         self.uses_vcc = False
         self.stack = 0  # bytes for each lane, as far as they are known
         self.has_dynamic_stack = False
+        self.recurses = False
         self.calls_unknown = False
         self.calls_outside = False
 
@@ -72,6 +73,7 @@ class Resources:
         self.numbered_sgprs = max(self.numbered_sgprs, other.numbered_sgprs)
         self.uses_vcc |= other.uses_vcc
         self.has_dynamic_stack |= other.has_dynamic_stack
+        self.recurses |= other.recurses
         self.calls_unknown |= other.calls_unknown
         self.calls_outside |= other.calls_outside
 
@@ -88,6 +90,7 @@ def module_resources(module: Module, target: Subtarget) -> list[Resources]:
         any_callee.include(totals[number])
     root = len(totals)
     is_done = [False] * root
+    reentered: list[Resources] = []
     # The search takes the last edge first, so it enters a cycle where a kernel does, and counts each frame once.
     for number in DepthFirstSearch([*callees, others + entries], root).postorder[:-1]:
         total = totals[number]
@@ -97,11 +100,18 @@ def module_resources(module: Module, target: Subtarget) -> list[Resources]:
                 total.include(totals[callee])
                 deepest = max(deepest, totals[callee].stack)
             else:
-                total.calls_unknown = True
+                total.recurses = total.has_dynamic_stack = total.uses_vcc = True
+                reentered.append(totals[callee])
         total.stack += deepest
+        is_done[number] = True
+    any_cycle = Resources(target)  # all that a call back into a cycle can reach
+    for total in reentered:
+        any_cycle.include(total)
+    for number, total in enumerate(totals):
+        if total.recurses:
+            total.include(any_cycle)
         if total.calls_unknown:
             _assume_the_worst(module.functions[number], total, any_callee)
-        is_done[number] = True
     return totals
 
 
