@@ -21,6 +21,13 @@ PADDED = {
   %second = getelementptr i8, ptr addrspace(5) %s, i32 2
   store i16 7, ptr addrspace(5) %second
   call void @llvm.memcpy(ptr addrspace(1) align 4 %at, ptr addrspace(5) align 4 %s, i32 4, i1 false)""",
+    "bit fields": """
+  %word = bitcast <4 x i8> %x to i32
+  %y = add i32 %word, 3
+  %fields = and i32 %y, u0x0FFFFFFF
+  %unused = and i32 undef, u0xF0000000
+  %whole = or i32 %fields, %unused
+  store i32 %whole, ptr addrspace(1) %at""",
 }
 SUBTRACTS = editing("y", lambda y: setattr(y, "opcode", Op.SUB))
 
@@ -67,15 +74,17 @@ def test_local_pointers_are_invented_apart_from_each_other_and_from_variables(ta
     assert check_with(text, None, target=target).has_passed
 
 
-def test_a_buffer_of_unoptimised_code_is_invented_with_its_own_type():
-    text = """
-define KERNEL void @k(ptr %p) {
-  %p.addr = alloca ptr
-  store ptr %p, ptr %p.addr
-  %again = load ptr, ptr %p.addr
-  store double 1.0, ptr %again
-  ret void
-}"""
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%slot = alloca ptr; store ptr %p, ptr %slot; %again = load ptr, ptr %slot; store double 1.0, ptr %again",
+        "%own = alloca double; store double 1.0, ptr %own; call void @llvm.memcpy(ptr %p, ptr %own, i32 8, i1 false)",
+        "%member = getelementptr {double, [2 x double]}, ptr %p, i32 1; store i64 1, ptr %member",
+    ],
+    ids=["unoptimised", "copied", "moved as integers"],
+)
+def test_a_buffer_of_floats_is_invented_as_floats(body):
+    text = "define KERNEL void @k(ptr %p) {\n" + body.replace(";", "\n") + "\nret void\n}"
     assert "random float64" in check_with(text, None, target="sm_90").invented["k"]
 
 

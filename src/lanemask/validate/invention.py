@@ -15,7 +15,7 @@ from lanemask.ir.layout import DataLayout, align_up
 from lanemask.ir.model import Argument, Function, Value
 from lanemask.ir.opcodes import Op
 from lanemask.ir.target import Space
-from lanemask.ir.types import Kind, Type
+from lanemask.ir.types import I8, Kind, Type
 from lanemask.runtime import request
 from lanemask.runtime.dispatch import MAX_BLOCK, Signature
 from lanemask.runtime.programs import FLOAT_TYPE_NAMES, LoadedProgram
@@ -107,6 +107,7 @@ def _has_dynamic_shared(kernel: Function) -> bool:
 def _element_type(argument: Argument) -> np.dtype[Any]:
     """What the kernel accesses through the pointer, if it keeps to one type; or else unsigned words."""
     accessed: set[Type] = set()
+    indexed: set[Type] = set()
     pointers: list[Value] = [argument]
     seen = set(pointers)
     for pointer in pointers:
@@ -118,13 +119,19 @@ def _element_type(argument: Argument) -> np.dtype[Any]:
                 derived = [load for load in user.pointer.users() if load.opcode == Op.LOAD and load.type.is_pointer]
             elif ".buffer.load" in user.intrinsic or ".buffer.store" in user.intrinsic:
                 accessed.add((user if ".load" in user.intrinsic else user.operands[0]).type.scalar)
+            elif user.intrinsic.startswith(("llvm.memcpy", "llvm.memmove")):
+                derived = user.operands[:2]
             elif user.callee is not None and user.callee.blocks:
                 pairs = zip(user.callee.arguments, user.operands, strict=False)
                 derived = [parameter for parameter, operand in pairs if operand is pointer]
             elif user.type.is_pointer:
                 derived = [user]
+                indexed |= _scalars(user.subject_type) if user.opcode == Op.GEP else set()
             pointers += [value for value in derived if value not in seen]
             seen.update(derived)
+    indexed.discard(I8)  # a step in bytes says nothing
+    if len(indexed) == 1 and all(type.is_float for type in indexed):
+        accessed = indexed  # a struct of floats is often copied as integers
     if len(accessed) == 1:
         [only] = accessed
         if only.text in FLOAT_TYPE_NAMES:
@@ -132,6 +139,18 @@ def _element_type(argument: Argument) -> np.dtype[Any]:
         if only.is_integer and only.bits in (8, 16, 32, 64):
             return np.dtype(f"i{only.bits // 8}")
     return np.dtype(np.uint32)
+
+
+def _scalars(type: Type) -> set[Type]:
+    scalars, work = set(), [type]
+    seen = set(work)
+    while work:
+        each = work.pop()
+        members = set(each.fields) if each.kind == Kind.STRUCT else {each.element} if each.count else set()
+        scalars |= set() if members else {each}
+        work += members - seen
+        seen |= members
+    return scalars
 
 
 def _contents(dtype: np.dtype[Any], recipe: _Recipe, random: np.random.Generator) -> Array:

@@ -25,8 +25,8 @@ def allow(padding: Padding, memory: GlobalMemory, address: NDArray[np.uint64], u
 
 
 def gather(padding: Padding, memory: GlobalMemory, address: NDArray[np.uint64], undefined: Bytes) -> Bytes:
-    """As `allow`, once it has added the bytes that are wholly uninitialised in a store that also has good ones."""
-    is_gap = (undefined == 0xFF) & (undefined == 0).any(axis=1, keepdims=True)
+    """As `allow`, once it has added the uninitialised bytes of a store that also has good ones."""
+    is_gap = (undefined != 0) & (undefined == 0).any(axis=1, keepdims=True)
     for name, allocation, rows, offsets in _in_buffers(memory, address, undefined.shape[1]):
         if is_gap[rows].any():
             if name not in padding:
