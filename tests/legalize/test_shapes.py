@@ -171,9 +171,27 @@ def test_masked_accesses():
                 [v, "i512", m],
                 v,
             ),
+            Case(f"%r = call {v} @llvm.masked.expandload(ptr align 8 %pb, {m} %c, {v} %a)", [v, v, m], v),
+            Case(f"call void @llvm.masked.compressstore({v} %a, ptr align 8 %pb, {m} %c)", [v, v, m]),
+            Case(f"call void @llvm.masked.compressstore({v} %a, ptr %pb, {m} <i1 0, i1 1, i1 0, i1 1>)", [v, v]),
             Case(f"{pointers}; call void @llvm.masked.scatter({v} %a, <4 x ptr> align 2 %p, {m} %c)", [v, v, m]),
         ]
     )
+
+
+def test_splices_lane_masks_and_carryless_products():
+    v = "<3 x i16>"
+    cases = [
+        Case(f"%r = call {v} @llvm.vector.splice.{side}({v} %a, {v} %b, i32 {by})", [v, v], v)
+        for side in ("left", "right")
+        for by in (1, 2)
+    ]
+    cases += [
+        Case(f"%r = call <9 x i1> @llvm.get.active.lane.mask({t} %a, {t} %b)", [t, t], "<9 x i1>")
+        for t in ("i8", "i32")
+    ]
+    cases += [Case(f"%r = call {t} @llvm.clmul({t} %a, {t} %b)", [t, t], t) for t in ("i1", "i3", "i32", "i65", v)]
+    host.assert_preserved(cases)
 
 
 def test_legal_code_is_left_alone():

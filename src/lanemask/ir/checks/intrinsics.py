@@ -101,14 +101,15 @@ def _vectors_agree(name: str, signature: Type) -> bool:
         element = last.scalar
         is_of_its_kind = element.is_float if name.startswith("llvm.vector.reduce.f") else element.is_integer
         return is_of_its_kind and all(each is element for each in signature.fields[:-1])
-    if name == "llvm.vector.interleave2":
-        return _are_halves(signature.parameters, result)
-    return name != "llvm.vector.deinterleave2" or _are_halves(result.fields, last)
+    if name.startswith("llvm.vector.interleave"):
+        return _are_equal_parts(signature.parameters, result)
+    return not name.startswith("llvm.vector.deinterleave") or _are_equal_parts(result.fields, last)
 
 
-def _are_halves(halves: list[Type], whole: Type) -> bool:
-    half = halves[0]
-    return half is halves[1] and half.is_vector and half.element is whole.element and 2 * half.count == whole.count
+def _are_equal_parts(parts: list[Type], whole: Type) -> bool:
+    part = parts[0]
+    is_of_its_kind = len(set(parts)) == 1 and part.is_vector and part.element is whole.element
+    return is_of_its_kind and len(parts) * part.count == whole.count
 
 
 def _mask_agrees(name: str, signature: Type) -> bool:

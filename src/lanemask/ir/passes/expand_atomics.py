@@ -61,7 +61,7 @@ def expand_atomics(function: Function, rules: Rules) -> None:
                 atomic.ordering, atomic.scope = Ordering.NONE, ""
         elif is_private or not rules.keeps_atomic(atomic):
             emit = Emitter(atomic)
-            atomic.replace_with(_make_plain(emit, atomic) if is_private else _expand(emit, atomic))
+            atomic.replace_with(_make_plain(emit, atomic) if is_private else _expand(emit, atomic, rules))
             work += [new for new in emit.written if new.opcode == Op.ATOMICRMW]
 
 
@@ -114,10 +114,10 @@ def _make_plain(emit: Emitter, atomic: Instruction) -> Value:
     return result
 
 
-def _expand(emit: Emitter, atomic: Instruction) -> Value:
+def _expand(emit: Emitter, atomic: Instruction, rules: Rules) -> Value:
     operand = atomic.operands[1]
     size = atomic.block.function.module.layout.store_size(operand.type)
-    if size not in (1, 2, 4, 8) or atomic.align < size:
+    if not (size in (1, 2, 4, 8) or (size == 16 and rules.has_wide_swap())) or atomic.align < size:
         name = "cmpxchg" if atomic.opcode == Op.CMPXCHG else f"atomicrmw {RMW_NAMES[atomic.variant]}"
         raise atomic.error(f"{name} of {operand.type} with alignment {atomic.align} is not supported")
     cell = _Cell(emit, atomic, size)
@@ -127,9 +127,9 @@ def _expand(emit: Emitter, atomic: Instruction) -> Value:
     if size < 4 and operation in (Rmw.AND, Rmw.OR, Rmw.XOR):
         placed = cell.place(operand)
         return cell.read(cell.modify(operation, emit.or_(placed, cell.others) if operation == Rmw.AND else placed))
-    if size >= 4 and operation == Rmw.SUB:
+    if 4 <= size <= 8 and operation == Rmw.SUB:
         return cell.modify(Rmw.ADD, emit.subtract_from(0, operand))
-    if size >= 4 and operation == Rmw.XCHG and not operand.type.is_integer:
+    if 4 <= size <= 8 and operation == Rmw.XCHG and not operand.type.is_integer:
         return cell.read(cell.modify(operation, cell.place(operand)))
     first = cell.load()
     word = emit.loop_variable(first, emit.begin_loop("atomic"))
@@ -156,14 +156,14 @@ def _compare_and_swap(emit: Emitter, cell: "_Cell", atomic: Instruction) -> Valu
 
 
 class _Cell:
-    """The aligned i32 or i64 that holds the value of an atomic."""
+    """The aligned i32, i64 or i128 that holds the value of an atomic."""
 
     def __init__(self, emit: Emitter, atomic: Instruction, size: int) -> None:
         self.emit = emit
         self.atomic = atomic
         self.size = size
         self.value_type = atomic.operands[1].type
-        self.type = types.I64 if size == 8 else types.I32
+        self.type = types.integer(max(8 * size, 32))
         self.pointer = atomic.pointer
         self.shift: Value = Constant(self.type, 0)
         self.others: Value = Constant(self.type, -1 << 8 * size)  # the mask of the rest of the word
@@ -189,6 +189,8 @@ class _Cell:
 
     def load(self) -> Value:
         """A first guess. It is atomic only so that a race gives some value, and not poison."""
+        if self.size > 8:  # no atomic load is as wide, and the first swap will tell
+            return Constant(self.type, 0)
         load = self.emit.load(self.type, self.pointer, self.type.bits // 8)
         load.ordering, load.scope = Ordering.MONOTONIC, "singlethread"
         return load

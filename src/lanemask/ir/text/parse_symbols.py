@@ -179,6 +179,10 @@ def read_function(reader: Reader) -> None:
         reader.start_function(function)
     while _read_property(reader, function):
         pass
+    if is_defined and reader.accept_word("personality"):  # only `invoke` and `landingpad` would use it
+        read_typed_constant(reader)
+        while reader.kind == Token.METADATA:
+            function.metadata = with_attachment(reader, function.metadata)
     if reader.kind == Token.WORD and reader.token in ("gc", "prefix", "prologue", "personality"):
         raise reader.error(f"'{reader.token}' on a function is not supported")
     if is_defined:

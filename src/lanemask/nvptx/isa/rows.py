@@ -387,6 +387,9 @@ INT_PTX_SATOM_<O>32_<C>gen[r,i] | 32 = address 32? | atom.<C>.<O1>32 $0, [$1], $
 for W 16 32 64
 INT_PTX_ATOM_CAS_<W>_[rr,ri,ir,ii] | <W> = address <W>? <W>? order scope space | \
 atom$4$5$6.cas.b<W> $0, [$1], $2, $3 | loads stores
+ATOM_CAS_B128 | 64 64 = address 64 64 64 64 order scope space | { .reg .b128 %old, %new; mov.b128 %old, {$3, $4}; \
+mov.b128 %new, {$5, $6}; atom$7$8$9.cas.b128 %old, [$2], %old, %new; mov.b128 {$0, $1}, %old; } | \
+loads stores sm90 ptx84
 for C cta/sm75 cluster/sm90 gpu/sm75 sys/sm75
 for O seq_cst/sc/ptx63 acq_rel/acq_rel/ptx63 acquire/acquire/sm90,ptx86 release/release/sm90,ptx86
 atomic_thread_fence_<O>_<C> | = | fence.<O1>.<C> | effects <C1> <O2>

@@ -81,10 +81,13 @@ class PtxRules(Rules):
         if instruction.align * 8 < bits:
             return False
         if instruction.opcode == Op.CMPXCHG:
-            return bits == 32 or bits == 64
+            return bits == 32 or bits == 64 or (bits == 128 and self.has_wide_swap())
         if instruction.variant == Rmw.XCHG and not type.is_integer:
             return False
         return self.target.has(update_name(instruction, bits, Space.FLAT))
+
+    def has_wide_swap(self) -> bool:
+        return self.target.has("ATOM_CAS_B128")
 
     def _has_arithmetic(self, opcode: int, type: Type) -> bool:
         return (is_fusable(opcode) or opcode == Op.FNEG) and self.target.has(arithmetic_name(opcode, type))

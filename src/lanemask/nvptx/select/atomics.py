@@ -3,7 +3,7 @@
 from typing import Final
 
 from lanemask.ir import types
-from lanemask.ir.model import Instruction
+from lanemask.ir.model import Instruction, Value
 from lanemask.ir.opcodes import Op, Ordering, Rmw
 from lanemask.ir.target import Space
 from lanemask.mir.frame import Access
@@ -12,7 +12,9 @@ from lanemask.nvptx.isa.modifiers import CLUSTER_SPACE, Comparison, Scope, atomi
 from lanemask.nvptx.select.addresses import Address, address_of
 from lanemask.nvptx.select.bundle import Bundle, Slice
 from lanemask.nvptx.select.memory import access_of, emit_fence, scope_of
+from lanemask.nvptx.select.packing import pack
 from lanemask.nvptx.select.selector import Selector
+from lanemask.nvptx.select.writer import ZERO
 
 _STEMS: Final = {
     Rmw.XCHG: "ATOM_SWAP_",
@@ -42,20 +44,37 @@ def update_name(update: Instruction, bits: int, space: int) -> str:
 def select_update(select: Selector, update: Instruction) -> None:
     address = _begin(select, update)
     name = update_name(update, select.bits(update.type), address.space)
-    select.define(update, _emit(select, update, name, address, [select.operand(update.operands[1])]))
+    select.define(update, _emit(select, update, name, address, [select.operand(update.operands[1])])[0])
 
 
 def select_exchange(select: Selector, exchange: Instruction) -> None:
     address = _begin(select, exchange)
     bits = select.bits(exchange.operands[1].type)
-    expected, replacement = select.operand(exchange.operands[1]), select.operand(exchange.operands[2])
     order = atomic_order(exchange.ordering, exchange.variant)
     scope = max(scope_of(select, exchange), Scope.BLOCK)
-    sources = [expected, replacement, immediate(order), immediate(scope), immediate(address.space)]
-    found = _emit(select, exchange, f"INT_PTX_ATOM_CAS_{bits}_", address, sources)
+    modifiers = [immediate(order), immediate(scope), immediate(address.space)]
+    if bits == 128:
+        _select_wide_exchange(select, exchange, address, modifiers)
+        return
+    expected, replacement = select.operand(exchange.operands[1]), select.operand(exchange.operands[2])
+    [found] = _emit(select, exchange, f"INT_PTX_ATOM_CAS_{bits}_", address, [expected, replacement, *modifiers])
     succeeded = select.compute(f"SETP_i{bits}", [found, expected, immediate(Comparison.EQUAL)])
     flag = Slice(select.member_position(exchange.type, 1), 1, succeeded)
     select.define_bundle(exchange, Bundle([Slice(0, bits, found), flag]))
+
+
+def _select_wide_exchange(select: Selector, exchange: Instruction, address: Address, modifiers: list[Operand]) -> None:
+    expected, replacement = _halves(select, exchange.operands[1]), _halves(select, exchange.operands[2])
+    low, high = _emit(select, exchange, "ATOM_CAS_B128", address, expected + replacement + modifiers)
+    changes = [select.compute("XOR_b64", [low, expected[0]]), select.compute("XOR_b64", [high, expected[1]])]
+    succeeded = select.compute("SETP_i64", [select.compute("OR_b64", changes), ZERO, immediate(Comparison.EQUAL)])
+    flag = Slice(select.member_position(exchange.type, 1), 1, succeeded)
+    select.define_bundle(exchange, Bundle([Slice(0, 64, low), Slice(64, 64, high), flag]))
+
+
+def _halves(select: Selector, value: Value) -> list[Operand]:
+    bundle = select.bundle(value)
+    return [pack(select, bundle, 0, 64), pack(select, bundle, 64, 64)]
 
 
 def _failure_ordering(atomic: Instruction) -> int:
@@ -73,9 +92,9 @@ def _begin(select: Selector, atomic: Instruction) -> Address:
     return address
 
 
-def _emit(select: Selector, atomic: Instruction, name: str, address: Address, sources: list[Operand]) -> Operand:
+def _emit(select: Selector, atomic: Instruction, name: str, address: Address, sources: list[Operand]) -> list[Operand]:
     access = access_of(atomic, Access.LOAD | Access.STORE, select.bits(atomic.operands[1].type) // 8, address.space)
     access.failure_ordering = _failure_ordering(atomic)
     instruction = select.emit(name, [address.base, immediate(address.offset), *sources])
     instruction.accesses = [access]
-    return instruction.result.use()
+    return [result.register.use() for result in instruction.operands[: instruction.opcode.def_count]]

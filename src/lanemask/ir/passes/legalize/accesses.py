@@ -15,7 +15,14 @@ from lanemask.ir.passes.legalize.emitter import Emitter
 from lanemask.ir.passes.legalize.rules import arguments_of
 from lanemask.ir.types import Type
 
-MASKED_ACCESSES: Final = ("llvm.masked.load", "llvm.masked.store", "llvm.masked.gather", "llvm.masked.scatter")
+_DENSE_ACCESSES: Final = ("llvm.masked.expandload", "llvm.masked.compressstore")  # idle elements take no room
+MASKED_ACCESSES: Final = (
+    "llvm.masked.load",
+    "llvm.masked.store",
+    "llvm.masked.gather",
+    "llvm.masked.scatter",
+    *_DENSE_ACCESSES,
+)
 _FACTS_ABOUT_THE_VALUE: Final = ("range", "nonnull", "align", "dereferenceable", "dereferenceable_or_null", "noundef")
 
 
@@ -123,11 +130,12 @@ def split_masked(emit: Emitter, slicer: Slicer, call: Instruction) -> Value:
         raise call.error(f"a masked access of {data.type} is not supported")
     pointers = slicer.elements(address) if address.type.is_vector else []
     values = slicer.elements(data)
+    size, is_dense = slicer.layout.store_size(type), call.intrinsic in _DENSE_ACCESSES
     for index, is_active in enumerate(slicer.elements(mask)):
         if is_constant(is_active, 0):
             continue
         skipping = None if isinstance(is_active, Constant) else emit.begin_if(is_active, "masked")
-        offset = 0 if pointers else index * slicer.layout.store_size(type)
+        offset = 0 if pointers or is_dense else index * size
         pointer = pointers[index] if pointers else advance(emit, address, offset)
         if is_store:
             access = emit.store(values[index], pointer, align_at(align, offset))
@@ -137,6 +145,9 @@ def split_masked(emit: Emitter, slicer: Slicer, call: Instruction) -> Value:
             emit.end_if()
         if not is_store:
             values[index] = access if skipping is None else emit.merge(values[index], skipping, access, access.block)
+        if is_dense:
+            address = emit.offset(address, emit.choose(is_active, offset_type(slicer.layout, address.type), size, 0))
+            align = align_at(align, size)
     return Undefined(call.type) if is_store else slicer.concatenate(call.type, values)
 
 

@@ -171,6 +171,8 @@ class _Legalizer:
             return accesses.split_masked(emit, Slicer(call, self.bundles), call)
         if name.startswith(vectors.REDUCTION_PREFIX):
             return vectors.reduce(emit, Slicer(call, self.bundles), call)
+        if name == "llvm.get.active.lane.mask":
+            return vectors.mask_below(emit, Slicer(call, self.bundles), call)
         if name.startswith(("llvm.vector.", "llvm.stepvector")):
             return vectors.rearrange(Slicer(call, self.bundles), call)
         return None

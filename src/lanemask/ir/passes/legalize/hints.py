@@ -33,6 +33,7 @@ _IDENTITIES: Final = (
     "llvm.ssa.copy",
     "llvm.launder.invariant.group",
     "llvm.strip.invariant.group",
+    "llvm.threadlocal.address",
 )
 _CONSTRAINED: Final = "llvm.experimental.constrained."
 

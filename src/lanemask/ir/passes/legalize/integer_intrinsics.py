@@ -156,6 +156,23 @@ def _reverse(emit: Emitter, name: str, arguments: list[Value]) -> Value | None:
     return emit.or_(emit.shl(emit.resize(low, type), high.type.bits), emit.resize(high, type))
 
 
+def _carryless_product(emit: Emitter, name: str, arguments: list[Value]) -> Value:
+    """A loop over the bits of one factor, so that the code does not grow with the square of the width."""
+    left, right = arguments
+    if left.type is types.I1:
+        return emit.and_(left, right)
+    entry = emit.begin_loop("clmul")
+    term, rest = emit.loop_variable(left, entry), emit.loop_variable(right, entry)
+    total = emit.loop_variable(Constant(left.type, 0), entry)
+    product = emit.xor(total, emit.select(emit.resize(rest, types.I1), term, Constant(left.type, 0)))
+    remaining = emit.lshr(rest, 1)
+    term.add_incoming(emit.shl(term, 1), emit.block)
+    rest.add_incoming(remaining, emit.block)
+    total.add_incoming(product, emit.block)
+    emit.end_loop(emit.test(Predicate.NE, remaining, 0))
+    return product
+
+
 INTEGER_EXPANSIONS: Final[dict[str, Expansion]] = {
     "llvm.smin": _extreme,
     "llvm.smax": _extreme,
@@ -178,6 +195,7 @@ INTEGER_EXPANSIONS: Final[dict[str, Expansion]] = {
     "llvm.ushl.sat": _saturating_shift,
     "llvm.fshl": _funnel_shift,
     "llvm.fshr": _funnel_shift,
+    "llvm.clmul": _carryless_product,
     "llvm.ctpop": _count_ones,
     "llvm.ctlz": _count_zeros,
     "llvm.cttz": _count_zeros,

@@ -63,6 +63,10 @@ class Rules:
         """Whether the selector takes an atomicrmw or a cmpxchg. It must take cmpxchg of i32 and of i64."""
         raise NotImplementedError
 
+    def has_wide_swap(self) -> bool:
+        """Whether it takes cmpxchg of i128 too."""
+        return False
+
     def private_test(self, emit: Emitter, atomic: Instruction) -> Value | None:
         """Whether a flat atomic's address is private, for one that would not work there; None for any other."""
         return None

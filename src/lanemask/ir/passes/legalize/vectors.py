@@ -191,12 +191,13 @@ def rearrange(slicer: Slicer, call: Instruction) -> Value | None:
         return slicer.concatenate(type, [Constant(type.element, index) for index in range(type.count)])
     if name == "llvm.vector.reverse":
         return shuffle(slicer, type, arguments, list(range(type.count))[::-1])
-    if name == "llvm.vector.interleave2":
-        return shuffle(slicer, type, arguments, [i // 2 + i % 2 * type.count // 2 for i in range(type.count)])
-    if name == "llvm.vector.deinterleave2":
-        count = arguments[0].type.count
+    if name.startswith("llvm.vector.interleave"):
+        ways, count = len(arguments), arguments[0].type.count
+        return shuffle(slicer, type, arguments, [i // ways + i % ways * count for i in range(type.count)])
+    if name.startswith("llvm.vector.deinterleave"):
+        ways, count = len(type.fields), arguments[0].type.count
         return slicer.group(
-            type, [shuffle(slicer, type.fields[i], arguments, list(range(i, count, 2))) for i in (0, 1)]
+            type, [shuffle(slicer, type.fields[i], arguments, list(range(i, count, ways))) for i in range(ways)]
         )
     index = arguments[-1] if arguments else call
     if not isinstance(index, Constant):
@@ -205,7 +206,21 @@ def rearrange(slicer: Slicer, call: Instruction) -> Value | None:
         return _overwrite(slicer, arguments[0], arguments[1], index.bits)
     if name == "llvm.vector.extract" and index.bits + type.count <= arguments[0].type.count:
         return shuffle(slicer, type, arguments, list(range(index.bits, index.bits + type.count)))
+    if name.startswith("llvm.vector.splice.") and index.bits <= type.count:
+        start = index.bits if name.endswith("left") else type.count - index.bits
+        return shuffle(slicer, type, arguments, list(range(start, start + type.count)))
     return None
+
+
+def mask_below(emit: Emitter, slicer: Slicer, call: Instruction) -> Value:
+    """`llvm.get.active.lane.mask`: whether the base plus each element's index, without wrapping, is below the end."""
+    base, end = arguments_of(call)
+    room = emit.apply("llvm.usub.sat", [end, base])
+    flags = [
+        Constant(types.I1, 0) if index >> room.type.bits else emit.test(Predicate.UGT, room, index)
+        for index in range(call.type.count)
+    ]
+    return slicer.concatenate(call.type, flags)
 
 
 def reduce(emit: Emitter, slicer: Slicer, call: Instruction) -> Value:
