@@ -45,6 +45,32 @@ def test_fusion_that_the_options_allow_raises_no_alarm(target):
     assert (report.has_passed, len(report.notes)) == (True, 1)
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_fusing_one_of_two_products_that_cancel_raises_no_alarm(target):
+    """The noise of a few variants may well move both products alike, so there are several such differences."""
+    body = ""
+    for index in range(6):
+        body += f"""
+  %near{index} = fmul float %x, {1 + (index + 1) / 65536}
+  %p{index} = fmul contract float %x, %x
+  %q{index} = fmul contract float %near{index}, %near{index}
+  %d{index} = fsub contract float %p{index}, %q{index}
+  %at{index} = getelementptr float, ptr addrspace(1) %at, i32 {64 * index}
+  store float %d{index}, ptr addrspace(1) %at{index}"""
+    assert check_with(kernel(body, "float"), None, target=target).has_passed
+
+
+def test_reassociating_a_sum_that_cancels_raises_no_alarm():
+    body = "%n = fneg float %x\n%s = fadd reassoc float %x, %n\n%y = fadd reassoc float %s, 0x3EB0001000000000"
+
+    def reassociate(y):
+        (x, negated), small = y.operands[0].operands, y.operands[1]
+        y.replace_with(before(y).binary(Op.FADD, x, before(y).binary(Op.FADD, negated, small)))
+
+    text = kernel(body + "\nstore float %y, ptr addrspace(1) %at", "float")
+    assert check_with(text, launch_with(FLOATS), editing("y", reassociate)).has_passed
+
+
 def test_fusion_that_the_ir_forbids_is_found():
     assert check_with(square_minus(""), launch_with(FLOATS), editing("y", fuse)).culprit.name == "planted"
 

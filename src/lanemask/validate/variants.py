@@ -40,8 +40,10 @@ def add_noise(module: Module, seed: int, is_mirrored: bool) -> bool:
     """Whether there was anything to move. With seed 0 all results move the same way."""
     choices = random.Random(seed)
     loose = [instruction for instruction in _instructions(module) if _is_loose(instruction)]
+    # These may round an operand on the way.
+    rounding = {each for each in loose if each.opcode in (Op.CALL, Op.FREM, Op.ATOMICRMW) or _may_hide_noise(each)}
     for instruction in loose:
-        if instruction.opcode in (Op.CALL, Op.FREM, Op.ATOMICRMW):  # these may round an operand on the way
+        if instruction in rounding:
             index = 1 if instruction.opcode == Op.ATOMICRMW else 0
             if instruction.operands[index].type.scalar in _FRACTION_BITS:
                 moved = _moved(before(instruction), instruction.operands[index], choices if seed else None, is_mirrored)
@@ -127,6 +129,14 @@ def _is_loose(instruction: Instruction) -> bool:
     if instruction.opcode == Op.ATOMICRMW:
         return instruction.variant in (Rmw.FADD, Rmw.FSUB)
     return instruction.opcode == Op.FREM or _INEXACT_INTRINSIC.search(instruction.intrinsic) is not None
+
+
+def _may_hide_noise(instruction: Instruction) -> bool:
+    """A sum that cancels shows none if its terms have none, though they may be regrouped, or both have the same."""
+    if instruction.opcode not in _SUMS:
+        return False
+    is_of_loose_terms = all(isinstance(term, Instruction) and _is_loose(term) for term in instruction.operands)
+    return is_of_loose_terms or bool(instruction.flags & Flag.REASSOC)
 
 
 def _may_fuse(instruction: Instruction) -> bool:
