@@ -5,6 +5,7 @@ import pytest
 from planted import check_with, editing, kernel, launch_with
 
 from lanemask.ir.opcodes import Op
+from lanemask.runtime.programs import load_ptx
 
 QUADS = np.arange(64, dtype=np.uint32) * 0x01030507
 PADDED = {
@@ -86,6 +87,11 @@ def test_local_pointers_are_invented_apart_from_each_other_and_from_variables(ta
 def test_a_buffer_of_floats_is_invented_as_floats(body):
     text = "define KERNEL void @k(ptr %p) {\n" + body.replace(";", "\n") + "\nret void\n}"
     assert "random float64" in check_with(text, None, target="sm_90").invented["k"]
+
+
+def test_a_launch_may_give_ptx_an_offset_for_a_pointer_to_shared_memory():
+    text = ".version 8.0 .target sm_90 .address_size 64 .entry k(.param .u64 .ptr .shared .align 4 p) { ret; }"
+    assert load_ptx(text, "k.ptx").signatures["k"].parameters[0].kind == "opaque"
 
 
 def test_variable_arguments_lie_where_clang_looks_for_them_on_amd():

@@ -176,6 +176,7 @@ class _Reader:
         """What comes before a declaration's first name, as a variable without a name."""
         tokens = self._tokens
         space, element, vector, alignment, is_pointer = tokens.advance()[1:], None, 1, 1, False
+        is_offset = False  # a launch gives a pointer to shared memory as a number
         while tokens.kind == "directive":
             if tokens.accept(".align"):
                 position, number = tokens.position, tokens.count()
@@ -184,8 +185,10 @@ class _Reader:
                 alignment = alignment if is_pointer else number  # after .ptr, it is the pointee's
             elif tokens.accept(".attribute"):
                 tokens.skip_past(")")
-            elif tokens.accept(".ptr") or (is_pointer and tokens.text in _SPACES and tokens.advance()):
+            elif tokens.accept(".ptr"):
                 is_pointer = True
+            elif is_pointer and tokens.text in _SPACES:
+                is_offset = tokens.advance() == ".shared"
             elif tokens.text in _VECTORS:
                 vector = _VECTORS[tokens.advance()]
             elif tokens.text[1:] in TYPES:
@@ -197,7 +200,9 @@ class _Reader:
         if element is None:
             raise tokens.expected("a type")
         alignment = max(alignment, element.size * vector)
-        return Variable(tokens.position, "", space, element, vector, vector, alignment, is_pointer=is_pointer)
+        return Variable(
+            tokens.position, "", space, element, vector, vector, alignment, is_pointer=is_pointer and not is_offset
+        )
 
     def _variable(self, model: Variable) -> Variable:
         tokens, name = self._tokens, self._tokens.name()
