@@ -36,7 +36,7 @@ def shell(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("lines", [*[[line] for line in COMMANDS["installing"]], COMMANDS["wheels"]], ids=str)
+@pytest.mark.parametrize("lines", [*[[line] for line in COMMANDS["installing"]], COMMANDS["wheels"]])
 def test_what_is_installed_runs_the_example(lines, shell):
     shell(*lines, "rm -r src")
     output = shell('"$VIRTUAL_ENV/bin/lanemask" run examples/saxpy.ll --launch examples/saxpy.json')
