@@ -94,6 +94,13 @@ def test_a_launch_may_give_ptx_an_offset_for_a_pointer_to_shared_memory():
     assert load_ptx(text, "k.ptx").signatures["k"].parameters[0].kind == "opaque"
 
 
+def test_no_pass_is_blamed_for_a_constant_pointer_that_ptx_cannot_be_given():
+    text = kernel("%y = load i32, ptr addrspace(4) %c\nstore i32 %y, ptr addrspace(1) %at")
+    report = check_with(text.replace("%out)", "%out, ptr addrspace(4) %c)"), None, target="sm_90")
+    assert report.culprit is None
+    assert "which a launch of PTX cannot give" in report.stages[0].problem
+
+
 def test_variable_arguments_lie_where_clang_looks_for_them_on_amd():
     callee = """
 define i32 @f(i32 %n, ...) noinline {

@@ -44,6 +44,9 @@ _RECIPES: Final = (_Recipe(50, None), _Recipe(50, 50), _Recipe(8, 8), _Recipe(3,
 def invent(kernel: Function, program: LoadedProgram) -> Launch:
     """If the kernel survives no recipe, the launch is one that shows its fault."""
     signature = program.signatures[kernel.name]
+    spaces = [argument.type.address_space for argument in kernel.arguments if argument.type.is_pointer]
+    if Space.CONSTANT in spaces and kernel.module.target.processor.startswith("sm_"):
+        raise kernel.error(f"@{kernel.name} takes a pointer to constant memory, which a launch of PTX cannot give")
     idle = []
     for recipe in _RECIPES:
         launch = _launch(kernel, signature, recipe)
