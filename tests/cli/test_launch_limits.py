@@ -16,7 +16,8 @@ TOUCH = "store volatile i8 1, ptr addrspace({}) {}\n"
 EXCESSES = {
     "grid": ("", "", {"grid": [1 << 16, 1 << 15]}, "2147483648 work-items"),
     "shared_bytes": ("", "", {"shared_bytes": 1 << 70}, str(1 << 70)),
-    "global": (TOUCH.format(1, "@g"), f"@g = addrspace(1) global {HUGE} zeroinitializer", {}, "1073741824"),
+    "global": (TOUCH.format(1, "@g"), f"@g = addrspace(1) global {HUGE} zeroinitializer", {}, "4294967296"),
+    "smaller global": (TOUCH.format(1, "@g"), f"@g = addrspace(1) global [{1 << 31} x i8] undef", {}, "1073741824"),
     "globals": (
         "".join(TOUCH.format(1, f"@g{n}") for n in range(64)),
         "".join(f"@g{n} = addrspace(1) global [{1 << (30 if n else 4)} x i8] zeroinitializer\n" for n in range(64)),
