@@ -40,7 +40,8 @@ def compile(
         raise Error(f"fp_contract is '{fp_contract}', and must be one of {', '.join(FP_CONTRACT_MODES)}")
     name, paths = os.fsdecode(name), _paths(link)
     text = as_text(text if isinstance(text, str) else bytes(text), name)
-    compilation = Compilation(name, target, with_wave_size(features, text), Options(bool(optimize), fp_contract), paths)
+    features = with_wave_size(features, text, target)
+    compilation = Compilation(name, target, features, Options(bool(optimize), fp_contract), paths)
     with CollectorPause():
         try:
             module = compilation.lower(text, free_ir)

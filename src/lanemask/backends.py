@@ -54,9 +54,9 @@ def find_backend(processor: str, features: str, options: Options) -> Backend:
     return backend
 
 
-def with_wave_size(features: str, text: str) -> str:
+def with_wave_size(features: str, text: str, processor: str) -> str:
     """clang records -mwavefrontsize64 only in the functions of the module `text`. A size in `features` wins."""
-    if "wavefrontsize" in features or _WAVE_64 not in text:
+    if processor.startswith("sm_") or "wavefrontsize" in features or _WAVE_64 not in text:
         return features
     is_wanted = regex(r'(?m)^[^;\n]*"target-features"\s*=\s*"[^"\n]*\+wavefrontsize64').search(text) is not None
     return f"{features},{_WAVE_64}".lstrip(",") if is_wanted else features

@@ -76,6 +76,7 @@ def test_an_error_keeps_its_place(save):
         ("# RUN: llc\n---\nname: f", "this is MIR"),
         ('{"kernel": "k"}', "this is JSON"),
         ('target triple = "x86_64-pc-linux-gnu"\ndefine i32 @main() { ret i32 0 }', "for x86_64-pc-linux-gnu"),
+        ('target triple = "amdgcn--"\ndeclare void @f() "target-features"="+wavefrontsize64"', "for amdgcn"),
         ("define i32 @f(i32* %p) { %v = load i32* %p  ret i32 %v }", "typed pointer"),
         ("define i32* @f(i32* %p) { %q = getelementptr i32* %p, i32 1  ret i32* %q }", "typed pointer"),
     ],

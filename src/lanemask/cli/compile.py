@@ -89,7 +89,7 @@ def compile_file(options: Namespace | SimpleNamespace, source: str, output: str)
     """What is to be written to `output`, and for `--stats` the kernels."""
     settings = Options(options.level != "0", options.fp_contract, disabled=options.disabled)
     text = read_text(source)
-    features = with_wave_size(options.features, text)
+    features = with_wave_size(options.features, text, options.target)
     compilation = Compilation(source, options.target, features, settings, options.link)
     format, formats = options.format or os.path.splitext(output)[1][1:].lower() or "s", formats_of(options.target)
     if format not in formats:

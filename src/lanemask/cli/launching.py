@@ -65,7 +65,7 @@ def misfits_located(launch_file: LaunchFile | None) -> Iterator[None]:
 def target_of(options: Namespace, launch_file: LaunchFile | None, text: str, is_mir: bool) -> tuple[str, str]:
     """The processor and its features."""
     processor = options.target or (launch_file and launch_file.cpu) or _processor_of(text, options.input, is_mir)
-    return processor, with_wave_size(launch_file.features if launch_file else "", text)
+    return processor, with_wave_size(launch_file.features if launch_file else "", text, processor)
 
 
 def _processor_of(text: str, name: str, is_mir: bool) -> str:

@@ -123,7 +123,7 @@ def _load_for_target(path: str, launch: LaunchFile, interprets: bool, link: list
             raise Misfit(error.message, key) from None
     text = files.read_text(path)
     if is_mir or interprets:
-        features = with_wave_size(launch.features, text)
+        features = with_wave_size(launch.features, text, launch.cpu)
         module = Compilation(path, launch.cpu, features, Options(), link).read(text, is_mir)
         return load_stage(module) if is_mir else load_ir(module.source)
     program = lanemask.compile(text, target=launch.cpu, features=launch.features, name=path, link=link)

@@ -46,7 +46,7 @@ class Input:
 
     def _features(self, line: CommandLine) -> str:
         features = [feature for feature in line.texts("mattr") if not _TUNING.fullmatch(feature.lstrip("+-"))]
-        return with_wave_size(",".join(features), self.text)
+        return with_wave_size(",".join(features), self.text, self.processor)
 
     def _backend(self, line: CommandLine, options: Options) -> Backend:
         triple = self.triple or usual_triple(self.processor)

@@ -86,7 +86,7 @@ class Reducer:
         if text == self.text or text in self._tried:
             return False
         self._tried.add(text)
-        if self.launch is None and with_wave_size("", text) != self._compiler.features:
+        if self.launch is None and with_wave_size("", text, self._compiler.target) != self._compiler.features:
             return False  # only its attributes tell the test's RUN line of the wave size
         candidate = replace(self._smallest, text=text)
         if not self._still_fails(candidate):
