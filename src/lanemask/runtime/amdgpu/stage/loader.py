@@ -4,7 +4,7 @@ from typing import Final
 
 from lanemask.amdgpu import convention
 from lanemask.amdgpu.attributes import max_workgroup_size
-from lanemask.amdgpu.function_info import Input, info_of
+from lanemask.amdgpu.function_info import USER_INPUTS, Input, info_of
 from lanemask.amdgpu.isa import registers
 from lanemask.amdgpu.isa.processors import Feature, encoded_names, has_encoder
 from lanemask.amdgpu.kernarg import HIDDEN_ARGUMENTS, KernargLayout
@@ -31,12 +31,7 @@ from lanemask.runtime.dispatch import DYNAMIC_STACK_BYTES, Dispatch, Extent, Sig
 from lanemask.runtime.memory import GlobalMemory
 
 _SCALAR_INPUTS: Final = {
-    Input.PRIVATE_SEGMENT_BUFFER: "user_sgpr_private_segment_buffer",
-    Input.DISPATCH_POINTER: "user_sgpr_dispatch_ptr",
-    Input.QUEUE_POINTER: "user_sgpr_queue_ptr",
-    Input.KERNARG_POINTER: "user_sgpr_kernarg_segment_ptr",
-    Input.DISPATCH_ID: "user_sgpr_dispatch_id",
-    Input.FLAT_SCRATCH_INIT: "user_sgpr_flat_scratch_init",
+    **USER_INPUTS,
     "privateSegmentSize": "user_sgpr_private_segment_size",
     Input.WORKGROUP_ID_X: "system_sgpr_workgroup_id_x",
     Input.WORKGROUP_ID_Y: "system_sgpr_workgroup_id_y",
