@@ -60,10 +60,14 @@ def test_ctrl_c_is_quiet_while_the_workers_start_and_leaves_none(tmp_path):
         is_worker = b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes()
         return is_worker and int(caught, 16) >> signal.SIGINT - 1 & 1
 
+    def heed_interrupts():  # a background job, as CI may be, inherits that they are ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     arguments = [*COMMAND, "--target", "sm_90", "--out", tmp_path]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as process:
+    options = {"stderr": subprocess.PIPE, "start_new_session": True, "preexec_fn": heed_interrupts}
+    with subprocess.Popen(arguments, **options) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        wait_for(lambda: any(map(handles_interrupts, children.read_text().split())))
+        wait_for(lambda: process.poll() is not None or any(map(handles_interrupts, children.read_text().split())))
         # A terminal interrupts the parent at the same moment, and then a worker's complaint only sometimes gets out.
         for worker in filter(handles_interrupts, children.read_text().split()):
             os.kill(int(worker), signal.SIGINT)

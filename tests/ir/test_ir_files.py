@@ -1,5 +1,6 @@
 """IR as users save it, files that are no IR, and inputs past the limits of docs/limits.md."""
 
+import os
 import tracemalloc
 from pathlib import Path
 
@@ -136,13 +137,13 @@ def test_what_is_too_large_is_refused_before_it_is_built(text, cause):
         tracemalloc.stop()
 
 
-def test_an_input_is_read_up_to_the_limit(monkeypatch, tmp_path):
-    monkeypatch.setattr(files, "INPUT_LIMIT", 1 << 20)
+def test_an_input_is_read_up_to_the_limit(tmp_path):
     path = tmp_path / "k.ll"
-    path.write_bytes(b" " * (1 << 20))
-    assert len(files.read_file(str(path))) == 1 << 20
-    path.write_bytes(b" " * (1 << 20) + b"\n")
-    with pytest.raises(lanemask.Error, match=r"k\.ll: error: this input is too large: the limit is 1 MiB"):
+    path.touch()
+    os.truncate(path, 256 << 20)
+    assert len(files.read_file(str(path))) == 256 << 20
+    os.truncate(path, (256 << 20) + 1)
+    with pytest.raises(lanemask.Error, match=r"k\.ll: error: this input is too large: the limit is 256 MiB"):
         files.read_file(str(path))
 
 

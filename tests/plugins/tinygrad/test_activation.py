@@ -15,7 +15,7 @@ from tinygrad.codegen import to_program_cache
 
 from lanemask.ir.opcodes import Op
 from lanemask.ir.passes.kinds import FunctionPass
-from lanemask.validate import live
+from lanemask.validate import subject
 
 ELF_MACHINES = {"gfx1100": 0x41, "gfx942": 0x4C}
 
@@ -83,8 +83,8 @@ def test_a_check_names_a_bad_pass(monkeypatch):
         for instruction in function.instructions_with(Op.FMUL):
             instruction.set_operand(1, instruction.operands[0])
 
-    scheduled = live.scheduled
-    monkeypatch.setattr(live, "scheduled", lambda *given: [FunctionPass("planted", spoil), *scheduled(*given)])
+    scheduled = subject.scheduled
+    monkeypatch.setattr(subject, "scheduled", lambda *given: [FunctionPass("planted", spoil), *scheduled(*given)])
     with lanemask.tinygrad.activate("gfx1100"):
         with lanemask.tinygrad.activate("gfx1100", check=True), pytest.raises(lanemask.Error) as raised:
             (Tensor([1.0, 2.0]) * 3).realize()

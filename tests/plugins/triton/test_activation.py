@@ -137,15 +137,15 @@ def test_code_from_llvm_is_not_emulated(launched):
 @pytest.fixture
 def bad_pass(monkeypatch):
     from lanemask.ir.passes.kinds import FunctionPass
-    from lanemask.validate import live
+    from lanemask.validate import subject
 
     def square(function):
         product = next(each for each in function.instructions() if each.type.bits == 32 and each.type.is_float and
                        len(each.operands) == 2 and each.operands[0].type is each.type)  # fmt: skip
         product.set_operand(1, product.operands[0])
 
-    schedule = live.scheduled
-    monkeypatch.setattr(live, "scheduled", lambda *all: [FunctionPass("planted", square), *schedule(*all)])
+    schedule = subject.scheduled
+    monkeypatch.setattr(subject, "scheduled", lambda *all: [FunctionPass("planted", square), *schedule(*all)])
     triple.device_caches.clear()
 
 
