@@ -44,6 +44,9 @@ class Cause(str):
         cause.facts = facts
         return cause
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Cause, (str(self), self.facts)
+
 
 def facts_of(cause: str) -> Facts:
     return cause.facts if isinstance(cause, Cause) else Facts()
@@ -56,6 +59,9 @@ class LaneFault(Exception):
         super().__init__(cause)
         self.index = index
         self.cause = cause
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LaneFault, (self.index, self.cause)
 
 
 class Note(NamedTuple):

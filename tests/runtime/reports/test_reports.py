@@ -41,6 +41,9 @@ def fault_of(target, kernel, grid, block, *args):
     with pytest.raises(lanemask.Fault) as raised:
         lanemask.launch(compiled(target), kernel, grid, block, args)
     fault = pickle.loads(pickle.dumps(raised.value))
+    context = raised.value
+    while context := context.__context__:  # once Dask is imported, these travel with it
+        assert str(pickle.loads(pickle.dumps(context))) == str(context)
     assert isinstance(fault, lanemask.Error)
     assert (str(fault), fault.kernel) == (str(raised.value), kernel)
     return fault
